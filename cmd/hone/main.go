@@ -66,10 +66,11 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; put -- before text that begins with a dash", err)
 	})
-	root.AddCommand(a.initCommand(), a.modelCommand(), a.doctorCommand(), a.mcpCommand(), a.serveCommand(), a.serviceCommand(), a.telegramCommand(), a.workCommand(), a.demoCommand(), &cobra.Command{
+	root.AddCommand(a.initCommand(), a.modelCommand(), a.doctorCommand(), a.mcpCommand(), a.serveCommand(), a.serviceCommand(), a.workCommand(), a.demoCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.cli.Out, "hone", version()) },
 	})
+	root.AddCommand(a.channelCommands()...)
 	cli.RefuseAgent(root.Commands()...)
 	root.AddCommand(a.cli.Commands()...)
 	return root

@@ -77,6 +77,9 @@ func (f fakeTelegram) press(from member, under shown, label string) {
 func (f fakeTelegram) shown(in member) (all []shown) {
 	for _, m := range f.Sent(int64(in)) {
 		s := shown{text: m.Text, native: m}
+		if m.File != nil {
+			s.fileName, s.file = m.File.Name, string(m.File.Data)
+		}
 		for _, b := range m.Buttons {
 			s.buttons = append(s.buttons, b.Text)
 		}
@@ -109,6 +112,36 @@ func (f fakeTelegram) hold() <-chan struct{} {
 	})
 	return held
 }
+
+func (f fakeTelegram) throttle(refusals int) (time.Duration, func() []time.Time) {
+	var refused atomic.Int32
+	f.Intercept(func(c tgCall) *telegramtest.Fault {
+		if c.Method == "sendMessage" && int(refused.Add(1)) <= refusals {
+			return telegramtest.Flood(7)
+		}
+		return nil
+	})
+	return 7 * testBeat, func() (at []time.Time) {
+		for _, c := range f.Calls("sendMessage") {
+			at = append(at, c.At)
+		}
+		return at
+	}
+}
+
+func (f fakeTelegram) disconnect() (restore func()) {
+	f.Intercept(func(tgCall) *telegramtest.Fault { return &telegramtest.Fault{Status: telegramtest.Dropped} })
+	f.Say(tgPost{From: int64(theOwner)}) // ends the poll that is open
+	return func() { f.Intercept(func(tgCall) *telegramtest.Fault { return nil }) }
+}
+
+func (f fakeTelegram) attach(from member, text, name, content string) {
+	f.Say(tgPost{From: int64(from), Text: text, File: &tgFile{Kind: "document", Name: name, Data: []byte(content)}})
+}
+
+func (fakeTelegram) id(of member) string { return fmt.Sprint(of) }
+
+func (fakeTelegram) hasGroups() bool { return true }
 
 func (f fakeTelegram) drained() bool { return f.Unconfirmed() == 0 }
 

@@ -39,6 +39,8 @@ type Bot struct {
 	Log   *slog.Logger
 	// Second is how long Telegram's second lasts. Only tests set it.
 	Second time.Duration
+
+	username string
 }
 
 func (b *Bot) seconds(n int) time.Duration { return time.Duration(n) * cmp.Or(b.Second, time.Second) }
@@ -157,7 +159,11 @@ func (b *Bot) Check(ctx context.Context) (name string, err error) {
 	}
 	var hook struct{ URL string }
 	if b.call(ctx, "getWebhookInfo", params{}, &hook) == nil && hook.URL != "" {
-		return me.Username, fmt.Errorf("@%s sends its messages to a webhook; remove that with the Bot API's deleteWebhook, or give Hone a bot of its own", me.Username)
+		return "", fmt.Errorf("@%s sends its messages to a webhook; remove that with the Bot API's deleteWebhook, or give Hone a bot of its own", me.Username)
 	}
-	return me.Username, nil
+	b.username = me.Username
+	return "@" + me.Username, nil
 }
+
+// Invitation is a link that sends the bot a pairing code. It needs Check to have passed.
+func (b *Bot) Invitation(code string) string { return "https://t.me/" + b.username + "?start=" + code }

@@ -37,7 +37,6 @@ type Config struct {
 	Listen          string
 	WebToken        string
 	Web             Web
-	Telegram        Telegram
 	Providers       map[string]Provider
 	Learning        Learning
 	Tools           Tools
@@ -49,6 +48,7 @@ type Config struct {
 	location *time.Location
 	bound    string            // the provider that HONE_BASE_URL and HONE_API_KEY belong to
 	keys     map[string]string // saved keys, by provider
+	channels map[string]string // the messengers' settings, by Channel.Key
 	capAt    Problem           // where daily_cap is set
 	saved    []string          // every value in secrets.yaml, used or not
 }
@@ -101,7 +101,7 @@ func defaults() *Config {
 		},
 		Tools:  Tools{MaxSteps: 25, MaxMinutes: 15, MaxTokens: 500_000},
 		Prices: map[string]Price{},
-		keys:   map[string]string{},
+		keys:   map[string]string{}, channels: map[string]string{},
 	}
 }
 
@@ -128,7 +128,6 @@ func (c *Config) readEnvironment() error {
 	if token := c.env("HONE_WEB_TOKEN"); token != "" {
 		c.WebToken = token
 	}
-	c.Telegram = Telegram{cmp.Or(c.env("HONE_TELEGRAM_TOKEN"), c.Telegram.Token), c.env("HONE_TELEGRAM_API"), c.env("HONE_TELEGRAM_OWNER")}
 	var errs []error
 	if base := c.env("HONE_BASE_URL"); base != "" {
 		if err := checkURL(base); err != nil {
@@ -239,7 +238,7 @@ func (c *Config) Secrets() []string {
 
 // SecretVariables names the variables that a child process must not inherit.
 func SecretVariables() []string {
-	variables := []string{"HONE_API_KEY", "HONE_WEB_TOKEN", "HONE_TELEGRAM_TOKEN", "HF_TOKEN"}
+	variables := append(ChannelVariables(true), "HONE_API_KEY", "HONE_WEB_TOKEN", "HF_TOKEN")
 	for _, preset := range Presets() {
 		variables = append(variables, preset.KeyVariables...)
 	}

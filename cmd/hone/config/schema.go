@@ -24,7 +24,7 @@ func (c *Config) readSettings(d *document) {
 }
 
 func (c *Config) fields(d *document) []field {
-	return []field{
+	return append([]field{
 		{"model", text(&c.Model, c.checkModel)},
 		{"reflection_model", text(&c.ReflectionModel, c.checkModel)},
 		{"strong_model", text(&c.StrongModel, c.checkModel)},
@@ -52,7 +52,7 @@ func (c *Config) fields(d *document) []field {
 			return amount(&c.DailyCap)(value, path)
 		}},
 		{"providers", func(*yaml.Node, string) error { return nil }},
-	}
+	}, c.channelSections(d)...)
 }
 
 func (l *Learning) fields() []field {
@@ -158,9 +158,8 @@ func (p *Provider) readHeaders(d *document, node *yaml.Node, path string) {
 // readSecrets reads secrets.yaml. No message may quote a value.
 func (c *Config) readSecrets(d *document) {
 	c.remember(d.root())
-	d.section(d.root(), "", []field{
+	d.section(d.root(), "", append([]field{
 		{"web_token", text(&c.WebToken, nil)},
-		{"telegram_token", text(&c.Telegram.Token, nil)},
 		{"search_keys", d.nested(c.Tools.searchKeys())},
 		{"api_keys", func(node *yaml.Node, path string) error {
 			d.entries(node, path, func(key, value *yaml.Node) {
@@ -172,7 +171,7 @@ func (c *Config) readSecrets(d *document) {
 			})
 			return nil
 		}},
-	})
+	}, c.channelSecrets()...))
 }
 
 // remember notes values for redaction: one under a misspelt key is still a secret.
@@ -228,7 +227,7 @@ func secretName(key string) bool {
 }
 
 func misplacedSecret(name string) error {
-	return fmt.Errorf("%q is a secret, and this file may be kept in git; move it to %s, as `web_token` or `telegram_token`, or by provider under `api_keys:` or `search_keys:`",
+	return fmt.Errorf("%q is a secret, and this file may be kept in git; move it to %s, under a name such as `web_token` or `telegram_token`, or by provider under `api_keys:` or `search_keys:`",
 		name, SecretsFile)
 }
 

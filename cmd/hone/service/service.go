@@ -17,6 +17,7 @@ import (
 	"strings"
 	"unicode"
 
+	"hone/cmd/hone/config"
 	"hone/data"
 )
 
@@ -30,7 +31,7 @@ type Service struct {
 
 // carried are the variables that the service gets from the shell that installs it. None is a
 // secret, as other programs can read a unit's environment.
-const carried = "PATH TZ HONE_MODEL HONE_EMBED_MODEL HONE_TRANSCRIBE_MODEL HONE_BASE_URL HONE_TELEGRAM_API HONE_TELEGRAM_OWNER OLLAMA_HOST SEARXNG_URL"
+const carried = "PATH TZ HONE_MODEL HONE_EMBED_MODEL HONE_TRANSCRIBE_MODEL HONE_BASE_URL OLLAMA_HOST SEARXNG_URL"
 
 const name = "hone"
 
@@ -55,7 +56,7 @@ func (s Service) Log() string {
 // Text returns the service's file.
 func (s Service) Text() (string, error) {
 	env := map[string]string{"HONE_HOME": string(s.Home)}
-	for variable := range strings.FieldsSeq(carried) {
+	for _, variable := range append(strings.Fields(carried), config.ChannelVariables(false)...) {
 		if value := strings.TrimSpace(s.Getenv(variable)); value != "" {
 			env[variable] = value
 		}
