@@ -73,6 +73,9 @@ type Delivery struct {
 	Outbound
 	Sent int `json:"sent,omitempty"` // the parts to skip; the channel numbers them, text and files alike
 
+	// ID is the same at every attempt, and for no other message.
+	ID string `json:"-"`
+
 	save func(also func(data.Store) error) error
 }
 
@@ -170,7 +173,7 @@ func (a *AgentCore) once(at Address, key string, change func(data.Store) error) 
 }
 
 func (a *AgentCore) deliver(ctx context.Context, task tasks.Task) error {
-	d := &Delivery{}
+	d := &Delivery{ID: fmt.Sprint(task.ID, " ", task.Expires.UnixMilli())} // a finished task's number is used again
 	d.save = func(also func(data.Store) error) error {
 		return a.DB.Write(func(s data.Store) error {
 			if also == nil {

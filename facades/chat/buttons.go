@@ -98,7 +98,7 @@ func ratingButtons(t data.Turn) []Button {
 // verdict reads emoji. Those that could be about the news and not the answer, such as 😢, say nothing.
 func verdict(emoji []string) data.Outcome {
 	for _, e := range emoji {
-		if e = strings.TrimSuffix(e, "\ufe0f"); slices.Contains([]string{"👎", "💩", "🤮"}, e) {
+		if e = strings.TrimRight(e, "\ufe0f🏻🏼🏽🏾🏿"); slices.Contains([]string{"👎", "💩", "🤮"}, e) {
 			return data.Failed
 		} else if slices.Contains([]string{"👍", "❤", "🔥", "👏", "💯", "👌", "🙏", "🏆", "😍", "🥰", "🤩"}, e) {
 			return data.Helped

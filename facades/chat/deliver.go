@@ -39,6 +39,10 @@ func (c *channel) Deliver(ctx context.Context, queued *core.Delivery) error {
 		return nil
 	}
 	steps := d.steps()
+	if n := d.note.Only; n > 0 && n <= len(steps) {
+		steps = steps[n-1 : n]
+	}
+	ctx = context.WithValue(ctx, delivering{}, d)
 	for d.Sent < len(steps) {
 		if err := c.pace.wait(ctx, d.room); err != nil {
 			return err
@@ -93,6 +97,9 @@ func (d *delivery) steps() (steps []step) {
 		return []step{func(ctx context.Context) (func(data.Store) error, error) {
 			return nil, carrier.Upload(ctx, d.To, "reply.txt", strings.NewReader(text.String()))
 		}}
+	}
+	if last := len(parts) - 1; d.rules.Buttoned > 0 && len(buttons) > 0 && last >= 0 && rich.Length(d.rules.Limit.Written(parts[last])) > d.rules.Buttoned {
+		parts = append(parts, rich.Plain("About the message above:"))
 	}
 	for i, part := range parts {
 		post := Post{Text: part, Quiet: d.note.Quiet}

@@ -30,6 +30,10 @@ type Rules struct {
 	Limit rich.Limit
 	// Private, Group and Overall are the time between messages: in one chat of either kind, and in all together.
 	Private, Group, Overall time.Duration
+	// Burst is how many messages may go to a chat at once, if that is not three.
+	Burst int
+	// Buttoned is the longest text, as written, that can have buttons, if that is less than Limit.
+	Buttoned int
 	// MaxDownload is the largest file that can come in, in bytes.
 	MaxDownload int64
 }

@@ -19,6 +19,8 @@ type note struct {
 	Quiet   bool      `json:"quiet,omitempty"`
 	// Asks is set on a question, which is worth sending only while it is open.
 	Asks *asked `json:"asks,omitempty"`
+	// Only, counted from 1, is the one step to send of a message that has gone out before.
+	Only int `json:"only,omitempty"`
 }
 
 func notices(texts []string) note {

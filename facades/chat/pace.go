@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
@@ -39,10 +40,10 @@ func (p *pacer) room(chat string, group bool) *room {
 		return p.rooms[chat]
 	}
 	if len(p.rooms) > 10_000 { // strangers could fill the memory
-		maps.DeleteFunc(p.rooms, func(_ string, r *room) bool { return r.pace.Tokens() >= chatBurst })
+		maps.DeleteFunc(p.rooms, func(_ string, r *room) bool { return r.pace.Tokens() >= float64(r.pace.Burst()) })
 	}
 	every := map[bool]time.Duration{false: p.rules.Private, true: p.rules.Group}[group]
-	p.rooms[chat] = &room{pace: rate.NewLimiter(rate.Every(every), chatBurst)}
+	p.rooms[chat] = &room{pace: rate.NewLimiter(rate.Every(every), cmp.Or(p.rules.Burst, chatBurst))}
 	return p.rooms[chat]
 }
 

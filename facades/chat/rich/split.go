@@ -1,6 +1,7 @@
 package rich
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -11,6 +12,8 @@ import (
 type Limit struct {
 	Length int // in UTF-16 units, with or without markup
 	Marks  int // styles and links
+	// Written, if the messenger counts markup too, gives a text as it is sent.
+	Written func(Text) string
 }
 
 // Length counts UTF-16 units, as messengers do.
@@ -24,26 +27,38 @@ func Length(text string) (units int) {
 // Split cuts a text into messages: between paragraphs if it can, else between
 // lines, words or characters. It drops only a part that would be blank.
 func Split(t Text, limit Limit) (parts []Text) {
-	for t = append(Text{}, t...); len(t) > 0; {
-		fitting, whole := t.fit(limit)
-		end := len(fitting)
-		if !whole {
-			end = breakIn(fitting)
-		}
-		var part Text
-		for end > 0 {
-			s := t[0]
-			s.Text = s.Text[:min(end, len(s.Text))]
-			if t[0].Text = t[0].Text[len(s.Text):]; t[0].Text == "" {
-				t = t[1:]
+	for len(t) > 0 {
+		part, rest := t.cut(limit)
+		for less := limit; less.Length > 1 && limit.Written != nil; part, rest = t.cut(less) {
+			written := Length(limit.Written(part))
+			if written <= limit.Length {
+				break
 			}
-			part, end = append(part, s), end-len(s.Text)
+			less.Length = min(less.Length-1, Length(part.String())*limit.Length/written)
 		}
-		if strings.TrimSpace(part.String()) != "" {
+		if t = rest; strings.TrimSpace(part.String()) != "" {
 			parts = append(parts, part)
 		}
 	}
 	return parts
+}
+
+// cut takes one message off the start of a text.
+func (t Text) cut(limit Limit) (part, rest Text) {
+	fitting, whole := t.fit(limit)
+	if whole {
+		return t, nil
+	}
+	end, i := breakIn(fitting), 0
+	for ; end > 0 && end >= len(t[i].Text); i++ {
+		end -= len(t[i].Text)
+	}
+	if end == 0 {
+		return t[:i:i], t[i:]
+	}
+	part, rest = slices.Clone(t[:i+1]), slices.Clone(t[i:])
+	part[i].Text, rest[0].Text = t[i].Text[:end], t[i].Text[end:]
+	return part, rest
 }
 
 // fit returns the longest start of the text that is within the limit, and never nothing.
