@@ -71,6 +71,7 @@ func (s Store) DeleteSession(session string, turns []int64) (int, error) {
 		s.Exec(`UPDATE calls SET turn = NULL, error = '' WHERE turn`+listed, JSON(turns)),
 		s.Exec(`DELETE FROM turns WHERE id`+listed, JSON(turns)),
 		s.Exec(`DELETE FROM summaries WHERE session = ?`, session),
+		s.Exec(`DELETE FROM mail_threads WHERE session = ?`, session),
 		s.Exec(`DELETE FROM messages WHERE session = ?`, session),
 		s.Exec(`DELETE FROM sessions WHERE id = ?`, session))
 }

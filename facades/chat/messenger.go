@@ -100,10 +100,12 @@ type Incoming struct {
 	Text string // Markdown; for a press, the button's Line
 	// Forwarded names the author of Text, if that is somebody else.
 	Forwarded string
-	Quoted    *Quote
-	Edited    bool
-	Files     []File
-	More      bool // it is part of a set, such as an album
+	// Material is what came below Text and is somebody else's, such as a forwarded mail.
+	Material string
+	Quoted   *Quote
+	Edited   bool
+	Files    []File
+	More     bool // it is part of a set, such as an album
 	// Unreadable names what came that the adapter cannot pass on, such as "stickers".
 	Unreadable string
 

@@ -135,7 +135,7 @@ func (c *channel) submit(in Incoming, who data.Account, attachments []core.Attac
 		return c.say(in.At, in.Key, warning("I cannot read %s. Send text, a photo, a document or a voice note", in.Unreadable))
 	}
 	message := core.Inbound{Key: in.Key, Ref: in.Ref, Written: in.Written, Input: core.Input{
-		Address: in.At, Scope: who.Scope(), Text: in.Text, Attachments: attachments, Attended: who.Role == data.Owner,
+		Address: in.At, Scope: who.Scope(), Text: in.Text, Material: in.Material, Attachments: attachments, Attended: who.Role == data.Owner,
 	}}
 	if in.Forwarded != "" {
 		message.Text, message.Material = "", fmt.Sprintf("Forwarded from %s:\n%s", in.Forwarded, in.Text)

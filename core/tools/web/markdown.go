@@ -50,6 +50,17 @@ func markdown(ctx context.Context, source string, address *url.URL) (string, err
 	return "Title: " + title + "\n\n" + text, nil
 }
 
+// Markdown converts all that a reader would see of some HTML, such as a mail's.
+func Markdown(ctx context.Context, source string) (string, error) {
+	page, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return "", err
+	}
+	(&tidier{base: &url.URL{}}).tidy(page, 0)
+	out, err := newConverter().ConvertNode(page, converter.WithContext(ctx))
+	return string(out), err
+}
+
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
