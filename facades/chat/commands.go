@@ -60,6 +60,8 @@ func (c *channel) command(ctx context.Context, in Incoming, who data.Account) er
 		reply, err := cmd.Call(ctx, chat, words)
 		if err == nil && cmd.Name == "feedback" && len(words) == 2 && words[1] == "bad" { // a reason makes for a better revision
 			reply.Blocks = append(reply.Blocks, command.Block{Kind: command.Hint, Text: "To say what was wrong, reply to the answer with /bad and the reason."})
+		} else if cmd.Name == "help" && c.rules.Slash != "" {
+			reply.Blocks = append(reply.Blocks, command.Block{Kind: command.Hint, Text: "Here, type “" + c.rules.Slash + "stop” for /stop. In a thread, mention me and then write /stop."})
 		}
 		return reply, err
 	})

@@ -68,6 +68,11 @@ func (d *delivery) prepare() (err error) {
 	if d.Text != "" {
 		d.note.Text = rich.Markdown(d.Text)
 	}
+	for i, s := range d.note.Text {
+		if d.rules.Slash != "" && d.Turn == 0 { // a newcomer must be able to type the command that tells of the others
+			d.note.Text[i].Text = strings.Replace(s.Text, "; /help lists", "; "+d.rules.Slash+"help lists", 1)
+		}
+	}
 	barred := d.who.Role == data.Stranger && !d.Open
 	if d.Turn != 0 && d.who.Admitted() && !d.who.Group {
 		turn, err := d.Agent.DB.For(d.who.Scope()).Turn(d.Turn)

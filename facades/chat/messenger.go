@@ -36,6 +36,8 @@ type Rules struct {
 	Buttoned int
 	// MaxDownload is the largest file that can come in, in bytes.
 	MaxDownload int64
+	// Slash is what people type in place of a command's slash, where their app keeps that to itself.
+	Slash string
 }
 
 // Post is one message to send.
@@ -44,6 +46,8 @@ type Post struct {
 	Buttons []Button
 	ReplyTo string
 	Quiet   bool // it is not worth a sound
+	// Unfinished marks a preview, which the answer will replace.
+	Unfinished bool
 }
 
 // Button runs a command for whoever presses it. Line is at most 64 bytes.

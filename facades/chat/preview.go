@@ -121,7 +121,7 @@ func (p *preview) now() (answer, status string, parked bool) {
 
 // animate shows typing, and from the second beat the text so far, until ctx ends. A quick answer gets neither.
 func (c *channel) animate(ctx context.Context, p *preview) {
-	if !pause(ctx, c.rules.Private/10) {
+	if !Pause(ctx, c.rules.Private/10) {
 		return
 	}
 	who, _ := c.Agent.DB.AccountAt(p.at.Channel, p.at.Chat)
@@ -129,7 +129,7 @@ func (c *channel) animate(ctx context.Context, p *preview) {
 	_, drafts := c.Messenger.(Drafter)
 	drafts = drafts && !who.Group
 	shown, due := "", 1
-	for beat := 0; beat == 0 || pause(ctx, c.rules.Private); beat++ {
+	for beat := 0; beat == 0 || Pause(ctx, c.rules.Private); beat++ {
 		answer, status, parked := p.now()
 		if typist, able := c.Messenger.(Typist); able && !parked && beat%typingBeats == 0 {
 			_ = c.aside(ctx, room, func(ctx context.Context) error { return typist.Typing(ctx, p.at) })
@@ -176,9 +176,9 @@ func (c *channel) draw(ctx context.Context, p *preview, text rich.Text, asDraft 
 	if found, err := c.Agent.DB.Post(p.at.Channel, p.at.Chat, previewRef(p.at), &ref); err != nil {
 		return err
 	} else if found {
-		return editor.Edit(ctx, p.at, ref, Post{Text: text})
+		return editor.Edit(ctx, p.at, ref, Post{Text: text, Unfinished: true})
 	}
-	ref, err := c.Send(ctx, p.at, Post{Text: text})
+	ref, err := c.Send(ctx, p.at, Post{Text: text, Unfinished: true})
 	if err != nil {
 		return err
 	}

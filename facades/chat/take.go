@@ -177,7 +177,7 @@ func (c *channel) download(ctx context.Context, files []File) (attachments []cor
 		}
 		var content []byte
 		for try := 1; f.Size <= c.rules.MaxDownload; try++ {
-			if content, err = carrier.Download(ctx, f.ID); err == nil || try == downloadTries || !pause(ctx, time.Duration(try)*c.rules.Private) {
+			if content, err = carrier.Download(ctx, f.ID); err == nil || try == downloadTries || !Pause(ctx, time.Duration(try)*c.rules.Private) {
 				break
 			}
 		}
@@ -189,14 +189,4 @@ func (c *channel) download(ctx context.Context, files []File) (attachments []cor
 		attachments = append(attachments, core.Attachment{Name: f.Name, Data: content, Voice: f.Spoken})
 	}
 	return attachments, nil
-}
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -11,10 +11,7 @@ import (
 	"hone/facades/chat"
 )
 
-const (
-	pollSeconds  = 50 // the longest that Telegram holds a request
-	longestPause = 30
-)
+const pollSeconds = 50 // the longest that Telegram holds a request
 
 // poller takes updates. Its offset lives only from one answer to the next: Telegram
 // itself remembers what is confirmed, and after a quiet week its ids start again
@@ -28,35 +25,21 @@ type poller struct {
 	since  time.Time // when offset was set
 }
 
-// Listen polls until ctx ends. It backs off after a failure, and logs each new cause once.
+// Listen polls until ctx ends.
 func (b *Bot) Listen(ctx context.Context, take func(chat.Incoming) error) {
 	p := &poller{Bot: b, take: take}
-	pause, cause := 0, ""
-	for ctx.Err() == nil {
-		started := time.Now()
-		got, err := p.poll(ctx)
-		var wait time.Duration
-		switch {
-		case ctx.Err() != nil:
-		case err != nil:
-			pause = min(max(2*pause, 1), longestPause)
-			wait = b.seconds(max(pause, refused(err).Parameters.RetryAfter))
-			if err.Error() != cause {
-				b.Log.Warn("no messages are coming from Telegram; trying again", "cause", err)
+	chat.Reconnect(ctx, b.Log, "Telegram", b.seconds(1), func(up func()) error {
+		for {
+			started := time.Now()
+			got, err := p.poll(ctx)
+			if err != nil {
+				return err
 			}
-			cause = err.Error()
-		case got == 0: // a server that does not hold requests must not be asked without pause
-			wait = b.seconds(1)/4 - time.Since(started)
+			if up(); got == 0 { // a server that does not hold requests must not be asked without pause
+				chat.Pause(ctx, b.seconds(1)/4-time.Since(started))
+			}
 		}
-		if err == nil && cause != "" {
-			b.Log.Info("messages are coming from Telegram again")
-			pause, cause = 0, ""
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
-	}
+	})
 }
 
 func (p *poller) poll(ctx context.Context) (got int, err error) {
