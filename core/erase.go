@@ -13,6 +13,7 @@ import (
 
 	"hone/core/tools"
 	"hone/data"
+	"hone/data/backup"
 	"hone/memory"
 	"hone/memory/claim"
 	"hone/reflection"
@@ -125,16 +126,20 @@ func (a *AgentCore) copiesOf(scope data.Scope, eraser *claim.Eraser) (copies []s
 		return copies
 	}
 	copies = append(copies, a.agentsHolding(scope, eraser)...)
+	copies = append(copies, backup.Holding(a.DB.Home, func(text string) bool { return eraser.Erase(text, false) != text })...)
 	home := os.DirFS(string(a.DB.Home))
-	for _, folder := range []string{memory.Backups, "skills", "agents", "replaced", "workspace", "run/outbox"} {
+	for _, folder := range []string{data.Backups, "skills", "agents", "replaced", "workspace", "run/outbox"} {
 		seen := 0
 		_ = fs.WalkDir(home, folder, func(name string, entry fs.DirEntry, err error) error {
 			if seen++; seen > mostFiles || len(copies) >= mostNamed {
 				return fs.SkipAll
-			} else if err != nil || entry.IsDir() || strings.HasPrefix(name, "workspace/"+resultsFolder+"/") || strings.HasPrefix(name, scope.Folder()+"/") {
+			} else if err == nil && entry.IsDir() && folder == data.Backups && backup.SetAside(a.DB.Home.Path(name)) {
+				copies = append(copies, a.DB.Home.Path(name))
+				return fs.SkipDir
+			} else if err != nil || entry.IsDir() || backup.Tracked(name) || strings.HasPrefix(name, "workspace/"+resultsFolder+"/") || strings.HasPrefix(name, scope.Folder()+"/") {
 				return nil
 			}
-			if held, known := holds(home, name, eraser); held || !known && folder == memory.Backups {
+			if held, known := holds(home, name, eraser); held || !known && folder == data.Backups {
 				copies = append(copies, a.DB.Home.Path(name))
 			}
 			return nil

@@ -15,6 +15,7 @@ import (
 
 // sequel is what follows a transaction once it is on disk.
 type sequel struct {
+	fault error // of the disk or the file, which has ended the transaction
 	ring  bool
 	calls []func()
 }

@@ -1,12 +1,11 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -16,10 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Each folder makes one format from the one before. Its files run in the order of their names.
-//
-//go:embed migrations
-var migrations embed.FS
+// Database is the name of the database in the data folder.
+const Database = "sessions.db"
+
+// InUse is the flag that is up while any process has the database open.
+const InUse = "in use"
 
 // ErrNotFound reports that something named by the user does not exist.
 var ErrNotFound = errors.New("not found")
@@ -32,10 +32,12 @@ type DB struct {
 	pool *sql.DB
 	// writer queues this process's transactions, which SQLite would make sleep and retry.
 	writer *sync.Mutex
+	leave  func() // lowers InUse
 }
 
 // Store runs queries, inside a transaction or outside one.
 type Store struct {
+	path   string // of the database, for errors
 	scope  Scope
 	sequel *sequel // nil outside a transaction
 	q      interface {
@@ -46,20 +48,39 @@ type Store struct {
 
 // Open opens the data folder, creating or upgrading it as needed. A folder that
 // cannot be written opens for reading, and each write then says what is wrong.
-func Open(home Home) (*DB, error) {
-	path := home.Path("sessions.db")
-	options, err := prepareFile(home, path)
-	if err != nil {
-		return nil, err
+func Open(home Home) (*DB, error) { return open(home, formats()) }
+
+func open(home Home, steps []fs.FS) (*DB, error) {
+	leave, err := home.Raise(InUse)
+	if leave == nil && err == nil {
+		return nil, Conflictf("%s is being restored or repaired; try again when that is done", home)
 	}
+	// The marker tells a database that has lost its contents from one that is yet to be made.
+	marker := home.Path("run", "begun")
+	begun := exists(marker)
+	if begun && !exists(home.Path(Database)) { // it was moved aside, for a new history
+		begun = os.Remove(marker) != nil
+	}
+	options, err := prepareFile(home, begun)
+	db := connect(home.Path(Database), options)
+	if db.Home, db.leave = home, leave; err == nil {
+		err = db.migrate(steps, begun)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if !begun {
+		_ = createEmpty(marker) // a read-only folder goes without
+	}
+	return db, nil
+}
+
+// connect touches no file before the first statement.
+func connect(path, options string) *DB {
 	pool := sql.OpenDB(connector((&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()))
 	pool.SetMaxOpenConns(4)
 	pool.SetMaxIdleConns(4)
-	db := &DB{Store: Store{q: pool}, Home: home, pool: pool, writer: new(sync.Mutex)}
-	if err := db.migrate(); err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	return db, nil
+	return &DB{Store: Store{q: pool, path: path}, pool: pool, writer: new(sync.Mutex)}
 }
 
 // connector opens connections to the database at a URL.
@@ -76,23 +97,31 @@ func (connector) Driver() driver.Driver {
 }
 
 // prepareFile makes the database file, privately, and returns the options to open it with.
-func prepareFile(home Home, path string) (string, error) {
+func prepareFile(home Home, begun bool) (string, error) {
 	const options = "_busy_timeout=30000&_synchronous=FULL&_foreign_keys=on&_stmt_cache_size=128&_mutex=no"
-	if _, err := os.Stat(path); err != nil {
-		if err := os.MkdirAll(string(home), 0o700); err != nil {
-			return "", unwritable(string(home), err)
+	path := home.Path(Database)
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		if err := cmp.Or(os.MkdirAll(string(home), 0o700), createEmpty(path)); err != nil {
+			return "", Unwritable(string(home), err)
 		}
-		if err := createEmpty(path); err != nil {
-			return "", unwritable(string(home), err)
-		}
+	case begun && info.Size() == 0: // SQLite would take it for a new one, and delete its log
+		return "", damaged(path, errors.New("it is empty"))
+	case exists(path+"-shm") && !exists(path+"-wal") && exists(path+"-shm"): // SQLite makes -shm last, and deletes it first
+		return "", damaged(path, errors.New(Database+"-wal, which held its latest changes, is missing; put that back if you can"))
 	}
 	if unix.Access(string(home), unix.W_OK) == nil {
 		return options, nil
 	}
-	if _, err := os.Stat(path + "-wal"); err == nil {
+	if exists(path + "-wal") {
 		return options + "&mode=ro", nil
 	}
 	return options + "&immutable=1", nil // reading in WAL mode would have to create files
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func createEmpty(path string) error {
@@ -107,7 +136,12 @@ func createEmpty(path string) error {
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return db.pool.Close() }
+func (db *DB) Close() error {
+	if db.leave != nil {
+		defer db.leave()
+	}
+	return db.pool.Close()
+}
 
 // Write runs change in one transaction, which is on disk when Write returns.
 func (db *DB) Write(change func(Store) error) error {
@@ -118,93 +152,14 @@ func (db *DB) Write(change func(Store) error) error {
 		return db.explain(err)
 	}
 	var then sequel
-	if err = (transaction{conn}).run(change, Store{scope: db.scope, sequel: &then}); err == nil {
+	if err = (transaction{conn, &then}).run(change, Store{path: db.path, scope: db.scope, sequel: &then}); err == nil {
 		then.run(db.Home)
 	}
-	return db.explain(err)
+	return err
 }
 
 // AwaitWrite returns once this process's running transaction, if any, has ended.
 func (db *DB) AwaitWrite() {
 	db.writer.Lock()
 	defer db.writer.Unlock()
-}
-
-// Check looks for damage and tests that the database can be written.
-func (db *DB) Check() error {
-	verdict, err := One[string](db.Store, `PRAGMA quick_check(1)`)
-	if err != nil {
-		return db.explain(err)
-	}
-	if verdict != "ok" {
-		return db.explain(fmt.Errorf("%s: %w", verdict, sqlite3.Error{Code: sqlite3.ErrCorrupt}))
-	}
-	return db.Write(func(s Store) error { return s.Exec(`DELETE FROM tasks WHERE id < 0`) })
-}
-
-// explain names the file and the next step for the failures that a person can fix.
-func (db *DB) explain(err error) error {
-	var failure sqlite3.Error
-	if !errors.As(err, &failure) {
-		return err
-	}
-	path := db.Home.Path("sessions.db")
-	switch failure.Code {
-	case sqlite3.ErrReadonly, sqlite3.ErrCantOpen, sqlite3.ErrPerm:
-		return unwritable(path, err)
-	case sqlite3.ErrFull:
-		return unwritable(path, unix.ENOSPC)
-	case sqlite3.ErrCorrupt, sqlite3.ErrNotADB:
-		return fmt.Errorf("%s is damaged (%w); restore it from a backup, or move it aside to start a new history with the same skills and memory", path, err)
-	default:
-		return fmt.Errorf("%s: %w", path, err)
-	}
-}
-
-func (db *DB) migrate() error {
-	steps, _ := fs.Glob(migrations, "migrations/*") // fails only on a bad pattern
-	if version, err := db.format(len(steps)); err != nil || version == len(steps) {
-		return err
-	}
-	unlock, err := db.Home.Lock(context.Background(), "migrate")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	version, err := db.format(len(steps)) // another process may have gone first
-	if err != nil {
-		return err
-	}
-	if version == 0 {
-		if err := errors.Join(db.Home.plant(), db.explain(db.Exec(`PRAGMA journal_mode = WAL`))); err != nil {
-			return err
-		}
-	}
-	return db.Write(func(s Store) error {
-		for _, step := range steps[version:] {
-			files, _ := fs.Glob(migrations, step+"/*.sql")
-			if err := s.runFiles(files); err != nil {
-				return err
-			}
-		}
-		return s.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, len(steps)))
-	})
-}
-
-func (db *DB) format(newest int) (int, error) {
-	version, err := One[int](db.Store, `PRAGMA user_version`)
-	if err == nil && version > newest {
-		return 0, fmt.Errorf("%s has format %d, and this Hone reads up to format %d; upgrade Hone", db.Home, version, newest)
-	}
-	return version, db.explain(err)
-}
-
-func (s Store) runFiles(names []string) error {
-	for _, name := range names {
-		statements, _ := migrations.ReadFile(name) // embedded, so it is there
-		if err := s.Exec(string(statements)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
@@ -36,10 +35,10 @@ func WriteFile(path string, content []byte) error {
 	}
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return unwritable(dir, err)
+		return Unwritable(dir, err)
 	}
 	if err := renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(dir)); err != nil {
-		return unwritable(path, err)
+		return Unwritable(path, err)
 	}
 	folder, err := os.Open(dir)
 	if err != nil {
@@ -55,21 +54,9 @@ func Move(from, to string) error {
 		err = os.Rename(from, to)
 	}
 	if err != nil {
-		return unwritable(to, err)
+		return Unwritable(to, err)
 	}
 	return nil
-}
-
-// unwritable adds the next step to a failed write.
-func unwritable(path string, err error) error {
-	step := "check its permissions, or set HONE_HOME to a folder that you can write"
-	if errors.Is(err, syscall.ENOSPC) {
-		step = "free some disk space"
-	}
-	if inner := new(*fs.PathError); errors.As(err, inner) {
-		err = (*inner).Err
-	}
-	return fmt.Errorf("cannot write %s: %w; %s", path, err, step)
 }
 
 // ReadText reads a text file of at most limit bytes, as Text does.

@@ -60,7 +60,7 @@ func (h Home) take(name string, kind int16) (release func(), err error) {
 		}
 	}
 	if err != nil {
-		return nil, unwritable(string(h), err)
+		return nil, Unwritable(string(h), err)
 	}
 	release = sync.OnceFunc(func() { _ = unix.Close(fd) }) // closing cannot fail to unlock
 	if err = unix.FcntlFlock(uintptr(fd), setLock, region(name, kind)); err == nil {
@@ -70,7 +70,7 @@ func (h Home) take(name string, kind int16) (release func(), err error) {
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 		return nil, nil
 	}
-	return nil, unwritable(string(h), err)
+	return nil, Unwritable(string(h), err)
 }
 
 func region(name string, kind int16) *unix.Flock_t {

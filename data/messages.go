@@ -106,7 +106,7 @@ func (s Store) touchSession(facade string, m Message) error {
 	result, err := s.q.Exec(`INSERT INTO sessions (id, scope, facade, updated) VALUES (?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET updated = max(updated, excluded.updated) WHERE scope = excluded.scope`, m.Session, s.scope, facade, m.Time.UnixMilli())
 	if err != nil {
-		return err
+		return s.explain(err)
 	}
 	if touched, err := result.RowsAffected(); touched == 0 {
 		return cmp.Or(err, fmt.Errorf("session %q %w; start a new one", m.Session, ErrNotFound))

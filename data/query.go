@@ -11,14 +11,14 @@ import (
 // Exec runs a statement.
 func (s Store) Exec(query string, args ...any) error {
 	_, err := s.q.Exec(query, args...)
-	return err
+	return s.explain(err)
 }
 
 // Insert runs an INSERT and returns the new row's id, or 0 if it added none.
 func (s Store) Insert(query string, args ...any) (int64, error) {
 	result, err := s.q.Exec(query, args...)
 	if err != nil {
-		return 0, err
+		return 0, s.explain(err)
 	}
 	if added, err := result.RowsAffected(); added == 0 {
 		return 0, err
@@ -30,7 +30,7 @@ func (s Store) Insert(query string, args ...any) (int64, error) {
 func All[T any](s Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := s.q.Query(query, args...)
 	if err != nil {
-		return nil, err
+		return nil, s.explain(err)
 	}
 	found := []T{}
 	for rows.Next() {
@@ -40,7 +40,7 @@ func All[T any](s Store, fields func(*T) []any, query string, args ...any) ([]T,
 		}
 		found = append(found, row)
 	}
-	return found, rows.Err()
+	return found, s.explain(rows.Err())
 }
 
 // Column returns every row of a query with one column.

@@ -82,7 +82,7 @@ func (s Store) sweepColumn(t table, column, where string, erase func(string) str
 	}
 	rows, err := s.q.Query(fmt.Sprintf(`SELECT %q, %q FROM %q WHERE %[2]q <> '' AND %[4]s`, t.key, column, t.name, where), s.scope)
 	if err != nil {
-		return err
+		return s.explain(err)
 	}
 	var updates [][]any
 	for rows.Next() {
@@ -95,7 +95,7 @@ func (s Store) sweepColumn(t table, column, where string, erase func(string) str
 			updates = append(updates, []any{erased, key, text})
 		}
 	}
-	err = rows.Err()
+	err = s.explain(rows.Err())
 	for _, update := range updates {
 		err = errors.Join(err, s.Exec(fmt.Sprintf(`UPDATE %q SET %q = ? WHERE %q = ? AND %[2]q = ?`, t.name, column, t.key), update...))
 	}
@@ -161,7 +161,7 @@ func (db *DB) Purge() error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%w (%w); the next forgetting clears them", ErrLingers, db.explain(err))
+		return fmt.Errorf("%w (%w); the next forgetting clears them", ErrLingers, err)
 	}
 	return nil
 }

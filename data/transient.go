@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"io/fs"
 	"net/url"
 	"sync"
 
@@ -18,11 +17,10 @@ import (
 func (db *DB) Transient() (*DB, error) {
 	pool := sql.OpenDB(transient{
 		name: "file:" + rand.Text() + "?mode=memory&cache=shared&_foreign_keys=on",
-		disk: (&url.URL{Scheme: "file", Path: db.Home.Path("sessions.db"), RawQuery: "mode=ro&cache=private"}).String(),
+		disk: (&url.URL{Scheme: "file", Path: db.path, RawQuery: "mode=ro&cache=private"}).String(),
 	})
-	memory := &DB{Store: Store{q: pool, scope: db.scope}, Home: db.Home, pool: pool, writer: new(sync.Mutex)}
-	files, _ := fs.Glob(migrations, "migrations/*/*.sql") // fails only on a bad pattern
-	if err := memory.Write(func(s Store) error { return s.runFiles(files) }); err != nil {
+	memory := &DB{Store: Store{q: pool, path: db.path, scope: db.scope}, Home: db.Home, pool: pool, writer: new(sync.Mutex)}
+	if err := memory.upgrade(formats(), 0); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
 	return memory, nil

@@ -2,9 +2,9 @@ package memory
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -93,13 +93,13 @@ func (m *Memory) extend(name, heading, more string) error {
 func appendTo(path string, more []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
-		return fmt.Errorf("%w; check its permissions", err)
+		return data.Unwritable(path, err)
 	}
 	written, err := file.Write(more)
 	if end, seekErr := file.Seek(0, io.SeekCurrent); err != nil && written > 0 && seekErr == nil {
 		err = errors.Join(err, file.Truncate(end-int64(written))) // half a fact could say the opposite
 	}
-	return errors.Join(err, file.Sync(), file.Close())
+	return data.Unwritable(path, cmp.Or(err, file.Sync(), file.Close()))
 }
 
 // rewrite passes each line of a file to edit, without its ending, and keeps those for which

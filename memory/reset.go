@@ -13,9 +13,6 @@ import (
 	"hone/data"
 )
 
-// Backups is the folder, inside the data folder, in which a reset leaves the files.
-const Backups = "backups"
-
 // Clear moves the files to a backup, and leaves nothing for reflection to learn again. It can be undone.
 func (m *Memory) Clear(ctx context.Context) (change Change, err error) {
 	err = m.locked(ctx, func() error {
@@ -25,7 +22,7 @@ func (m *Memory) Clear(ctx context.Context) (change Change, err error) {
 		}
 		change = Change{Kind: Reset, Time: m.now()}
 		for n := 1; change.Backup == "" || !errors.Is(err, fs.ErrNotExist); n++ {
-			change.Backup = filepath.Join(Backups, strings.TrimSuffix(fmt.Sprintf("%s-%d", m.now().Format("2006-01-02T150405"), n), "-1"), m.scope.Folder())
+			change.Backup = filepath.Join(data.Backups, strings.TrimSuffix(fmt.Sprintf("%s-%d", m.now().Format("2006-01-02T150405"), n), "-1"), m.scope.Folder())
 			if _, err = os.Lstat(m.db.Home.Path(change.Backup)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}

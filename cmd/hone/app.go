@@ -13,6 +13,7 @@ import (
 	"hone/core"
 	"hone/core/tools/mcp"
 	"hone/data"
+	"hone/data/backup"
 	"hone/facades/cli"
 	"hone/llm"
 	"hone/reflection"
@@ -40,6 +41,11 @@ func (a *app) load() (err error) {
 	}
 	if a.home, err = data.FindHome(a.getenv); err != nil {
 		return err
+	}
+	if resumed, err := backup.Resume(a.home); err != nil {
+		return err
+	} else if resumed {
+		a.cli.Note("Finished a restore or repair that was cut short. `hone tasks` lists any messages that it held back.")
 	}
 	a.config, a.configErr = config.Load(a.home, a.getenv)
 	a.config.Override(a.modelFlag)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +21,12 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Name what is wrong, and the fix", Args: cobra.NoArgs}
 	cli.JSONFlag(cmd)
+	repair := cmd.Flags().Bool("repair", false, "rebuild the indexes, and replace a damaged database with all that can be read of it")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := a.load(); err != nil {
 			return err
 		}
-		findings, faults := a.examine(cmd.Context()), 0
+		findings, faults := a.examine(cmd.Context(), *repair), 0
 		var lines []string
 		for i, f := range findings {
 			findings[i].Detail = a.redact(f.Detail)
@@ -54,14 +56,11 @@ func finding(name, well string, err error) setup.Finding {
 	return setup.Finding{Name: name, OK: true, Detail: well}
 }
 
-func (a *app) examine(ctx context.Context) []setup.Finding {
-	findings := []setup.Finding{finding("configuration", "valid", a.configErr)}
-	agent, err := a.open()
-	if err == nil {
-		err = agent.DB.Check()
-	}
-	findings = append(findings, finding("data folder", string(a.home)+" is whole and writable", err))
-	if agent != nil {
+func (a *app) examine(ctx context.Context, repair bool) []setup.Finding {
+	findings, readable := a.examineDatabase(ctx, repair)
+	findings = slices.Insert(findings, 0, finding("configuration", "valid", a.configErr))
+	if agent, err := a.open(); err == nil && readable {
+		findings = append(findings, examineHistory(agent)...)
 		findings = append(findings, examineFolder(ctx, agent)...)
 		findings = append(findings, a.examineChannels(ctx, agent)...)
 	}
@@ -96,6 +95,7 @@ func examineFolder(ctx context.Context, agent *core.AgentCore) []setup.Finding {
 		}
 	}
 	findings = append(findings, finding("memory", fmt.Sprintf("%d facts", facts), nil))
+	_ = agent.Memory.Refresh() // so that no turn waits for it; its problems are named above
 	waiting, err := tasks.List(agent.DB.Store)
 	for _, task := range waiting {
 		// A reply that has given up is past mending: its chat may have blocked the bot.

@@ -66,7 +66,7 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; put -- before text that begins with a dash", err)
 	})
-	root.AddCommand(a.initCommand(), a.modelCommand(), a.doctorCommand(), a.mcpCommand(), a.serveCommand(), a.serviceCommand(), a.workCommand(), a.demoCommand(), &cobra.Command{
+	root.AddCommand(a.initCommand(), a.modelCommand(), a.doctorCommand(), a.backupCommand(), a.restoreCommand(), a.mcpCommand(), a.serveCommand(), a.serviceCommand(), a.workCommand(), a.demoCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.cli.Out, "hone", version()) },
 	})
