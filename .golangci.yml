@@ -35,6 +35,8 @@ linters:
           deny: [{pkg: hone/cmd}]
         providers:
           files: ["!${base-path}/cmd/**", "!${base-path}/llm/**", "!$test"]
+          list-mode: lax
+          allow: [hone/llm/realtime$] # the interface
           deny:
             - {pkg: hone/llm/, desc: only cmd names a concrete provider}
         tools:

@@ -103,6 +103,16 @@ func (a *AgentCore) AddWorkspaceFile(name string, content []byte) error {
 		if _, err := root.Lstat(name); err == nil {
 			return fmt.Errorf("%q %w", name, errTaken)
 		}
+		return a.PutWorkspaceFile(name, content)
+	})
+}
+
+// PutWorkspaceFile stores a file, whole or not at all, in place of any that is there.
+func (a *AgentCore) PutWorkspaceFile(name string, content []byte) error {
+	return a.inWorkspace(name, func(root *os.Root, name string) error {
+		if name == "." {
+			return invalidf("name the file")
+		}
 		partial := path.Join(path.Dir(name), "."+newSession()+".part")
 		defer func() { _ = root.Remove(partial) }() // it is gone unless a step failed
 		if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {

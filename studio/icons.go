@@ -5,8 +5,11 @@ import "html/template"
 // icon draws on a grid of 24, with the stroke that the style sheet gives.
 func icon(name string) template.HTML {
 	const thumb = "M4 11h3v9H4zM7 11l4-7c1.5 0 2.5 1 2.2 2.8L12.7 10H18a2 2 0 0 1 2 2.4l-1.2 6a2 2 0 0 1-2 1.6H7"
+	const mic = "M12 3a3 3 0 0 0-3 3v5a3 3 0 0 0 6 0V6a3 3 0 0 0-3-3zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21"
 	outline := map[string]string{
 		"chat":      "M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-7l-5 4v-4a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3z",
+		"voice":     mic,
+		"muted":     mic + "M4 3l16 18",
 		"proposals": "M11 4l2 6 6 2-6 2-2 6-2-6-6-2 6-2zM19 3v4M17 5h4",
 		"skills":    "M12 4l9 4.5-9 4.5-9-4.5zM3 12.5L12 17l9-4.5M3 16.5L12 21l9-4.5",
 		"agents":    "M9 5a3 3 0 1 0 0 6 3 3 0 0 0 0-6zM3 20a6 6 0 0 1 12 0M16 5.2a3 3 0 0 1 0 5.6M18 14.8a6 6 0 0 1 3 5.2",

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"hone/cmd/hone/config"
+	"hone/core/voice"
 	"hone/facades/web"
 	"hone/studio"
 )
@@ -23,7 +24,8 @@ func (a *app) webPart(listener net.Listener, address string, log *slog.Logger) p
 	if name, _, _ := net.SplitHostPort(address); name != "" {
 		hosts = append(slices.Clone(hosts), net.JoinHostPort(name, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)))
 	}
-	server := web.New(web.Options{Agent: a.agent, Settings: a, Token: a.config.WebToken, Hosts: hosts, Version: version(), Log: log}, listener)
+	line := &voice.Line{Agent: a.agent, Model: a.voiceModel}
+	server := web.New(web.Options{Agent: a.agent, Voice: line, Settings: a, Token: a.config.WebToken, Hosts: hosts, Version: version(), Log: log}, listener)
 	return func(ctx context.Context) error {
 		if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 			log.Warn("other machines can connect, and the token travels unencrypted; put a proxy with HTTPS or a VPN in front")

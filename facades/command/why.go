@@ -46,6 +46,7 @@ func Verdict(turn data.Turn, trace core.Why) string {
 		core.Direct:     "Answered directly: no skill was a clear match.",
 		core.Delegating: "Handed over, because you named an agent.",
 		core.Delegated:  "This is the result of a delegated task; `hone sessions` lists the one that holds its steps.",
+		core.Spoken:     "The voice model answered, and this is as much of it as was heard.",
 		core.Misrouted:  fmt.Sprintf("Used %s, and you said that it was the wrong skill. Requests like this one no longer get it.", skill),
 	}[turn.Mode]
 	if turn.State != data.TurnAnswered {

@@ -160,17 +160,26 @@ func (h handshake) WriteHeader(status int) {
 	}
 }
 
+// accept opens a WebSocket for messages of up to limit bytes.
+func accept(c echo.Context, limit int64) (*websocket.Conn, error) {
+	conn, err := websocket.Accept(handshake{c.Response()}, c.Request(), &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the Origin
+	if err != nil {
+		return nil, failf(http.StatusBadRequest, "%v", err)
+	}
+	conn.SetReadLimit(limit)
+	return conn, nil
+}
+
 func (s *Server) socket(c echo.Context, f following) error {
 	if !c.IsWebSocket() {
 		return failf(http.StatusUpgradeRequired, "this route is for a WebSocket; /api/v1/events has the same events")
 	}
 	s.busy.Add(1) // as the HTTP server forgets a connection that it has given up
 	defer s.busy.Done()
-	conn, err := websocket.Accept(handshake{c.Response()}, c.Request(), &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the Origin
+	conn, err := accept(c, maxUpload)
 	if err != nil {
-		return failf(http.StatusBadRequest, "%v", err)
+		return err
 	}
-	conn.SetReadLimit(maxUpload)
 	ctx, cancel := s.whileWelcome(s.life, c)
 	defer cancel()
 	within := func(write func(context.Context) error) error {

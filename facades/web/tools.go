@@ -22,6 +22,10 @@ type (
 	atPath struct {
 		Path string `query:"path" doc:"within the workspace, such as notes/plan.md"`
 	}
+	fileAt struct {
+		atPath
+		Body []byte
+	}
 )
 
 func (s *Server) toolRoutes() []route {
@@ -66,12 +70,8 @@ func (s *Server) fileRoutes() []route {
 			file, err := s.Agent.OpenWorkspaceFile(in.Path)
 			return download(c, file, err)
 		}),
-		act("POST /files/content", "Upload a new file", func(_ context.Context, in struct {
-			atPath
-			Body []byte
-		}) error {
-			return s.Agent.AddWorkspaceFile(in.Path, in.Body)
-		}),
+		act("POST /files/content", "Upload a new file", func(_ context.Context, in fileAt) error { return s.Agent.AddWorkspaceFile(in.Path, in.Body) }),
+		act("PUT /files/content", "Upload a file, in place of any that is there", func(_ context.Context, in fileAt) error { return s.Agent.PutWorkspaceFile(in.Path, in.Body) }),
 		act("DELETE /files", "Delete a file or an empty folder", func(_ context.Context, in atPath) error { return s.Agent.DeleteWorkspaceFile(in.Path) }),
 		raw("GET /steps/{id}/file", "Download the file that a step sent with its answer", echo.MIMEOctetStream, func(c echo.Context, in byID) error {
 			sent, err := s.Agent.SentFile(in.ID)

@@ -16,11 +16,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"hone/core"
+	"hone/core/voice"
 )
 
 // Options is what a Server is made of.
 type Options struct {
 	Agent    *core.AgentCore
+	Voice    *voice.Line
 	Settings Settings
 	Token    string
 	// Hosts are the names by which the server is reached, besides localhost and its addresses.
@@ -98,7 +100,7 @@ func (s *Server) routes() []route {
 		tagged("Server", s.serverRoutes()), tagged("Chat", s.chatRoutes()), tagged("Sessions", s.sessionRoutes()),
 		tagged("Agents", s.agentRoutes()), tagged("Skills", s.skillRoutes()), tagged("Proposals", s.proposalRoutes()), tagged("Memory", s.memoryRoutes()),
 		tagged("Schedules and tasks", s.workRoutes()), tagged("Tools", s.toolRoutes()), tagged("Workspace", s.fileRoutes()),
-		tagged("Settings", s.settingsRoutes()), tagged("OpenAI", s.openAIRoutes()),
+		tagged("Voice", s.voiceRoutes()), tagged("Settings", s.settingsRoutes()), tagged("OpenAI", s.openAIRoutes()),
 	)
 }
 

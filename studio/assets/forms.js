@@ -32,7 +32,7 @@ function fill(address, values) {
 }
 
 /** @param {string} question @param {string} verb @returns {Promise<boolean>} */
-function confirmed(question, verb) {
+export function confirmed(question, verb) {
   const dialog = find("#confirm", HTMLDialogElement);
   find("p", HTMLElement, dialog).textContent = question;
   find("[value=yes]", HTMLElement, dialog).textContent = verb;
