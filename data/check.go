@@ -84,7 +84,7 @@ func (s Store) schema() ([]schemaPart, error) {
 
 // newSchema returns the parts of a new database, in the order of their making.
 func newSchema() ([]schemaPart, error) {
-	fresh := connect("new", "mode=memory")
+	fresh := connect("/new", "mode=memory")
 	defer func() { _ = fresh.Close() }()
 	if err := fresh.upgrade(formats(), 0); err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func AnyText(snapshot []byte, test func(string) bool) (found bool, err error) {
 		return false, ErrDamaged
 	}
 	snapshot[18], snapshot[19] = 1, 1 // a database in memory has no log
-	db := connect("snapshot", "mode=memory")
+	db := connect("/snapshot", "mode=memory")
 	defer func() { _ = db.Close() }()
 	conn, err := db.pool.Conn(context.Background())
 	if err != nil {
