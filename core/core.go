@@ -35,6 +35,7 @@ type Models struct {
 	Chat, Reflection Model
 	Embedding        Embedding
 	Transcription    Transcription
+	Speech           Speech
 	// Err says why there are none, and what to do. All that needs no model still works.
 	Err     error
 	Secrets data.Secrets

@@ -89,6 +89,9 @@ func (a *app) models() core.Models {
 	if name := a.config.TranscribeModel; name != "" {
 		models.Transcription = a.transcription(name)
 	}
+	if name := a.config.Voice.SpeechModel; name != "" {
+		models.Speech = a.speech(name)
+	}
 	models.Strong, models.Connect = a.config.StrongModel, a.connector()
 	models.Chat, models.Err = a.chain(a.config.Model)
 	models.Reflection = models.Chat

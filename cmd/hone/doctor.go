@@ -66,6 +66,7 @@ func (a *app) examine(ctx context.Context, repair bool) []setup.Finding {
 	}
 	if a.configErr == nil {
 		findings = append(findings, a.setup(io.Discard).Check(ctx)...)
+		findings = append(findings, a.examineVoice(ctx)...)
 	}
 	return findings
 }

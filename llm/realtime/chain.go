@@ -29,6 +29,7 @@ type Speaker interface {
 type Chain struct {
 	Transcriber Transcriber
 	Speaker     Speaker
+	SpeechModel string // its name, for the budget
 	Voice       string
 	Model       llm.Model
 	Window      int // the model's context, in tokens
@@ -117,7 +118,7 @@ func (s *chainSession) due() func() {
 func (s *chainSession) transcribe(clip []byte) {
 	text, err := s.Transcriber.Transcribe(s.ctx, "speech.wav", WAV(clip))
 	if text = strings.TrimSpace(text); err != nil {
-		s.emit(Event{Kind: Trouble, Text: "What you said was not understood: " + advise(err).Error()})
+		s.emit(Event{Kind: Trouble, Text: "What you said was not understood: " + Advise(err, "transcribe_model").Error()})
 	} else if !noise(text) {
 		s.change(func() {
 			s.history, s.owed, s.noted = append(s.history, &entry{Message: llm.Message{Role: llm.User, Text: text}}), true, false

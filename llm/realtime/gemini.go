@@ -88,7 +88,7 @@ func (p Gemini) Dial(ctx context.Context, setup Setup) (Session, error) {
 		setup.Resume = ""
 		return p.Dial(ctx, setup)
 	case err != nil:
-		return nil, advise(err)
+		return nil, err
 	case seeded:
 		_ = s.send(object{"clientContent": object{"turns": turns, "turnComplete": true}}) // Next reports a failure
 	}

@@ -87,7 +87,7 @@ func (p OpenAI) Dial(ctx context.Context, setup Setup) (Session, error) {
 		}},
 	}})
 	if err != nil {
-		return nil, advise(err)
+		return nil, err
 	}
 	for _, m := range spoken(setup.History) {
 		_ = s.add(m.Role, m.Text) // Next reports a failure

@@ -9,6 +9,7 @@ package realtime
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"hone/llm"
@@ -103,4 +104,34 @@ type Event struct {
 func Reconnect(err error) bool {
 	kind := llm.KindOf(err)
 	return !errors.Is(err, context.Canceled) && (kind == llm.Cut || kind == llm.Unreachable || kind == llm.Server || kind == llm.Stalled)
+}
+
+// Advise replaces an error's usual next step, which is about the chat model, with one about these settings.
+func Advise(err error, settings string) error {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok || failure.Kind == llm.Auth {
+		return err
+	}
+	advised := *failure
+	switch failure.Kind {
+	case llm.NotFound, llm.BadRequest:
+		advised.Advice = "Check " + settings + " in config.yaml"
+	case llm.Unreachable:
+		advised.Advice = "Check that its server runs, and the base URL"
+	case llm.NoCredit:
+		advised.Advice = "Add credit with the provider"
+	default:
+		advised.Advice = "Try again later"
+	}
+	return &advised
+}
+
+// spoken returns the messages of a history that hold words of the owner or the model.
+func spoken(history []llm.Message) (words []llm.Message) {
+	for _, m := range history {
+		if (m.Role == llm.User || m.Role == llm.Assistant) && strings.TrimSpace(m.Text) != "" {
+			words = append(words, llm.Message{Role: m.Role, Text: m.Text})
+		}
+	}
+	return words
 }

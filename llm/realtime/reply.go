@@ -92,6 +92,7 @@ func (s *chainSession) generate(ctx context.Context, request llm.Request, reply 
 func (s *chainSession) speak(ctx context.Context, reply *entry, sentences <-chan string) {
 	var err error
 	var gap string
+	var asked int
 	for text := range sentences {
 		if text = plain(text); !wordy(text) || ctx.Err() != nil {
 			continue
@@ -106,7 +107,8 @@ func (s *chainSession) speak(ctx context.Context, reply *entry, sentences <-chan
 			gap = " "
 		})
 		if err == nil {
-			err = s.say(ctx, text, func(pcm []byte) {
+			asked += llm.EstimateTokens(text)
+			err = Say(ctx, s.Speaker, text, s.Voice, func(pcm []byte) {
 				begin()
 				s.change(func() { reply.sentences[len(reply.sentences)-1].bytes += len(pcm) })
 				s.emit(Event{Kind: Audio, Utterance: reply.name, PCM: pcm})
@@ -116,17 +118,21 @@ func (s *chainSession) speak(ctx context.Context, reply *entry, sentences <-chan
 			begin()
 		}
 	}
+	if asked > 0 {
+		s.emit(Event{Kind: Used, Attempt: llm.Attempt{Model: s.SpeechModel, Usage: llm.Usage{Input: asked}, Estimated: true}})
+	}
 	if err != nil && ctx.Err() == nil {
-		s.emit(Event{Kind: Trouble, Text: "The reply could not be spoken: " + advise(err).Error()})
+		s.emit(Event{Kind: Trouble, Text: "The reply could not be spoken: " + err.Error()})
 	}
 }
 
-func (s *chainSession) say(ctx context.Context, text string, play func(pcm []byte)) error {
+// Say has a text spoken, and passes on the audio as it comes.
+func Say(ctx context.Context, speaker Speaker, text, voice string, play func(pcm []byte)) error {
 	ctx, cancel := context.WithTimeout(ctx, speechWait)
 	defer cancel()
-	file, err := s.Speaker.Speak(ctx, text, s.Voice, "wav")
+	file, err := speaker.Speak(ctx, text, voice, "wav")
 	if err != nil {
-		return err
+		return Advise(err, "speech_model and speech_voice")
 	}
 	defer file.Close()
 	return readWAV(file, func(pcm []byte) {

@@ -39,7 +39,7 @@ type socket struct {
 // open connects, sends the setup, and reads until handle finds it accepted.
 func (s *socket) open(ctx context.Context, path string, query url.Values, setup object) (err error) {
 	s.ctx, s.end = context.WithCancelCause(ctx)
-	defer time.AfterFunc(patience, func() { s.end(s.endpoint.Fail(llm.Stalled, "")) }).Stop()
+	defer time.AfterFunc(patience, func() { _ = s.fail(s.endpoint.Fail(llm.Stalled, "")) }).Stop()
 	if s.conn, err = s.endpoint.Dial(s.ctx, path, query); err != nil {
 		return s.fail(err)
 	}
@@ -62,7 +62,7 @@ func (s *socket) ping() {
 		case <-tick:
 			ctx, cancel := context.WithTimeout(s.ctx, patience)
 			if err := s.conn.Ping(ctx); errors.Is(err, context.DeadlineExceeded) {
-				s.end(s.endpoint.Fail(llm.Stalled, ""))
+				_ = s.fail(s.endpoint.Fail(llm.Stalled, ""))
 			}
 			cancel()
 		}
@@ -71,7 +71,7 @@ func (s *socket) ping() {
 
 // fail ends the session, and returns the first reason that it was given.
 func (s *socket) fail(err error) error {
-	s.end(err)
+	s.end(Advise(err, "voice_model and voice_name"))
 	return context.Cause(s.ctx)
 }
 
@@ -127,7 +127,7 @@ func (s *socket) used(model string, usage llm.Usage) {
 func (s *socket) Next() (Event, error) {
 	for len(s.pending) == 0 {
 		if s.ctx.Err() != nil {
-			return Event{}, advise(context.Cause(s.ctx))
+			return Event{}, context.Cause(s.ctx)
 		}
 		_ = s.read() // a failure ends s.ctx, and comes after the events of its frame
 	}
@@ -140,25 +140,4 @@ func (s *socket) Next() (Event, error) {
 func (s *socket) Close() error {
 	s.end(nil)
 	return nil
-}
-
-// advise replaces the usual next step, which is about the chat model.
-func advise(err error) error {
-	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok || failure.Kind == llm.Auth {
-		return err
-	}
-	advised := *failure
-	advised.Advice = "Try again, or check the voice settings in config.yaml with `hone doctor`"
-	return &advised
-}
-
-// spoken returns the messages of a history that hold words of the owner or the model.
-func spoken(history []llm.Message) (words []llm.Message) {
-	for _, m := range history {
-		if (m.Role == llm.User || m.Role == llm.Assistant) && strings.TrimSpace(m.Text) != "" {
-			words = append(words, llm.Message{Role: m.Role, Text: m.Text})
-		}
-	}
-	return words
 }

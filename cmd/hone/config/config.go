@@ -32,6 +32,7 @@ type Config struct {
 	StrongModel     string // for a hard question that is delegated; empty means none
 	EmbedModel      string // empty means none
 	TranscribeModel string // empty means none
+	Voice           Voice
 	Fallback        []string
 	Timezone        string // empty means the system's
 	Listen          string
@@ -156,6 +157,8 @@ func (c *Config) readEnvironment() error {
 	take("HONE_MODEL", &c.Model)
 	take("HONE_EMBED_MODEL", &c.EmbedModel)
 	take("HONE_TRANSCRIBE_MODEL", &c.TranscribeModel)
+	take("HONE_SPEECH_MODEL", &c.Voice.SpeechModel)
+	take("HONE_VOICE_MODEL", &c.Voice.Model)
 	return errors.Join(errs...)
 }
 
@@ -189,7 +192,7 @@ func (c *Config) Override(model string) {
 // models returns the name of each configured model, once.
 func (c *Config) models() []string {
 	var names []string
-	for _, name := range slices.Concat([]string{c.Model}, c.Fallback, []string{c.ReflectionModel, c.EmbedModel, c.TranscribeModel}) {
+	for _, name := range slices.Concat([]string{c.Model}, c.Fallback, []string{c.ReflectionModel, c.EmbedModel, c.TranscribeModel, c.Voice.Model, c.Voice.SpeechModel}) {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

@@ -30,6 +30,10 @@ func (c *Config) fields(d *document) []field {
 		{"strong_model", text(&c.StrongModel, c.checkModel)},
 		{"embed_model", text(&c.EmbedModel, c.checkModel)},
 		{"transcribe_model", text(&c.TranscribeModel, c.checkModel)},
+		{"speech_model", text(&c.Voice.SpeechModel, c.checkModel)},
+		{"speech_voice", text(&c.Voice.SpeechVoice, nil)},
+		{"voice_model", text(&c.Voice.Model, c.checkModel)},
+		{"voice_name", text(&c.Voice.Name, nil)},
 		{"fallback", func(value *yaml.Node, path string) error {
 			c.readFallback(d, value, path)
 			return nil

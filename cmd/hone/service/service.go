@@ -31,7 +31,7 @@ type Service struct {
 
 // carried are the variables that the service gets from the shell that installs it. None is a
 // secret, as other programs can read a unit's environment.
-const carried = "PATH TZ HONE_MODEL HONE_EMBED_MODEL HONE_TRANSCRIBE_MODEL HONE_BASE_URL OLLAMA_HOST SEARXNG_URL"
+const carried = "PATH TZ HONE_MODEL HONE_EMBED_MODEL HONE_TRANSCRIBE_MODEL HONE_SPEECH_MODEL HONE_VOICE_MODEL HONE_BASE_URL OLLAMA_HOST SEARXNG_URL"
 
 const name = "hone"
 
