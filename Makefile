@@ -6,7 +6,7 @@ BIOME_VERSION := 2.6.12
 JS_TOOLS := bin/tools/js-$(TSC_VERSION)-$(BIOME_VERSION)
 BUILD := $(GO) build -trimpath -ldflags '-s -w'
 
-.PHONY: run build test test-live lint lint-js bench demo install
+.PHONY: run build test fuzz test-live lint lint-js bench demo install
 
 # YES=1 takes the default of every set-up question.
 run: build
@@ -18,6 +18,12 @@ build:
 
 test:
 	$(GO) test -race -timeout 30m ./...
+
+# Runs each fuzz target in turn. A failing input is saved under its package's testdata.
+FUZZTIME ?= 20s
+fuzz:
+	@grep -rH --include='*_test.go' '^func Fuzz' . | sed 's|/[^/]*:func | |; s|(.*||' | while read -r package target; do \
+		echo "$$package $$target"; $(GO) test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit 1; done
 
 test-live:
 	$(GO) test -tags live -count=1 -timeout 90m -v -run Live ./cmd/hone
