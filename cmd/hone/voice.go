@@ -39,7 +39,7 @@ func (a *app) voiceModel() (voice.Model, error) {
 		return voice.Model{}, errors.New("no voice model is set up; in config.yaml set voice_model, such as to openai/gpt-realtime, or both transcribe_model and speech_model")
 	}
 	return voice.Model{Name: m.Chat.Name, Provider: realtime.Chain{
-		Transcriber: m.Transcription, Model: m.Chat.Model, Window: m.Chat.Window, Speaker: m.Speech, SpeechModel: m.Speech.Name, Voice: m.Speech.Voice,
+		Transcriber: m.Transcription, Model: voice.Guided{Model: m.Chat.Model}, Window: m.Chat.Window, Speaker: m.Speech, SpeechModel: m.Speech.Name, Voice: m.Speech.Voice,
 	}}, cmp.Or(m.Err, m.Transcription.Err, m.Speech.Err)
 }
 

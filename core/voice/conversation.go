@@ -101,7 +101,7 @@ func (c *Call) typed(text string) error {
 	if err := c.hear(text); err != nil {
 		return err
 	}
-	if !c.with(func(s realtime.Session) error { return s.Tell("The owner typed this to you: " + c.redact(text)) }) {
+	if !c.with(func(s realtime.Session) error { return s.Tell(typedNote + c.redact(text)) }) {
 		c.notify("The voice model was out of reach, so that is not answered.")
 	}
 	return nil

@@ -16,6 +16,13 @@ import (
 // maxHeld is how long a note waits for an exchange in which nothing more happens.
 const maxHeld = 20 * time.Second
 
+// The notes that a model is given.
+const (
+	taskEnded = "A task has ended. Tell the owner briefly what came of it."
+	taskAsks  = " waits for the owner's approval. Say that the question is on the screen."
+	typedNote = "The owner typed this to you: "
+)
+
 // reports are what the model has to tell the owner about the tasks.
 type reports struct {
 	untold, told []note // told ones are with the model, which has yet to speak
@@ -46,7 +53,7 @@ func (c *Call) collect(opening bool) error {
 		if c.lastResult = r.ID; r.Cancelled() {
 			err = errors.Join(err, c.markRead(r.Unread))
 		} else if !opening || r.Unread != 0 {
-			text := core.AsData("A task has ended. Tell the owner briefly what came of it.", search.Clip(r.Output, maxTold))
+			text := core.AsData(taskEnded, search.Clip(r.Output, maxTold))
 			c.untold = append(c.untold, note{text, r.OutputOrigin.Outside(), r.Unread})
 		}
 	}
@@ -55,7 +62,7 @@ func (c *Call) collect(opening bool) error {
 	for _, task := range tasks {
 		if step := question(task); step > asked {
 			c.lastQuestion = max(c.lastQuestion, step)
-			c.untold = append(c.untold, note{text: fmt.Sprintf("Task %d waits for the owner's approval. Say that the question is on the screen.", task.ID)})
+			c.untold = append(c.untold, note{text: fmt.Sprint("Task ", task.ID, taskAsks)})
 		}
 	}
 	return errors.Join(err, readErr)

@@ -51,7 +51,6 @@ type chainSession struct {
 	history []*entry
 	waiting map[string]*entry // the places of the results that are to come
 	owed    bool              // the history ends with something that the model has not answered
-	noted   bool              // that is a note, and not the owner's words
 	count   int               // of utterances
 	current *entry            // the reply under way, which stop ends
 	stop    context.CancelFunc
@@ -110,7 +109,7 @@ func (s *chainSession) due() func() {
 		return nil
 	case !s.owed:
 		s.history = append(s.history, &entry{Message: llm.Message{Role: llm.User, Text: s.notes[0]}})
-		s.notes, s.noted = s.notes[1:], true
+		s.notes = s.notes[1:]
 	}
 	return s.begin()
 }
@@ -121,7 +120,7 @@ func (s *chainSession) transcribe(clip []byte) {
 		s.emit(Event{Kind: Trouble, Text: "What you said was not understood: " + Advise(err, "transcribe_model").Error()})
 	} else if !noise(text) {
 		s.change(func() {
-			s.history, s.owed, s.noted = append(s.history, &entry{Message: llm.Message{Role: llm.User, Text: text}}), true, false
+			s.history, s.owed = append(s.history, &entry{Message: llm.Message{Role: llm.User, Text: text}}), true
 		})
 		s.emit(Event{Kind: Heard, Text: text})
 	}
