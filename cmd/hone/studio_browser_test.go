@@ -27,7 +27,7 @@ type visitor struct {
 // oneChromium keeps the tests from starting several at once on a small machine.
 var oneChromium sync.Mutex
 
-func (s *site) visit() *visitor {
+func (s *site) visit(flags ...chromedp.ExecAllocatorOption) *visitor {
 	program := ""
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
 		if path, err := exec.LookPath(name); err == nil && program == "" {
@@ -42,7 +42,7 @@ func (s *site) visit() *visitor {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	patience, giveUp := context.WithTimeout(context.Background(), 5*time.Minute) // it only ends a test that has failed
-	allocator, kill := chromedp.NewExecAllocator(patience, options...)
+	allocator, kill := chromedp.NewExecAllocator(patience, append(options, flags...)...)
 	url := s.url
 	ctx, leave := chromedp.NewContext(allocator, chromedp.WithListener(func(event any) { watch(s.t, url, event) }))
 	s.t.Cleanup(func() { leave(); kill(); giveUp() })

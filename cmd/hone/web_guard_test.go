@@ -13,7 +13,7 @@ import (
 func studioPages() []string {
 	return strings.Fields(`/ui /ui/chat /ui/chat/sessions /ui/status /ui/proposals /ui/skills /ui/skills?try=proofread+this /ui/skills/proofread /ui/skills/proofread/edit
 		/ui/new-skill /ui/memory /ui/memory/history /ui/memory/context /ui/memory/reflections /ui/overview /ui/schedules /ui/tasks /ui/audit /ui/files /ui/tools /ui/settings
-		/ui/agents /ui/agents/default /ui/new-agent`)
+		/ui/agents /ui/agents/default /ui/new-agent /ui/voice /ui/voice/tasks /ui/voice/preview`)
 }
 
 // operations lists every route of the OpenAPI document, with 1 for each parameter.
