@@ -61,10 +61,16 @@ func (x Index) check(s Store) error {
 	agrees, err := One[bool](s, x.sql(`SELECT min(n) = max(n) FROM (SELECT count(*) AS n FROM @ UNION ALL SELECT count(*) FROM @_index_content
 		UNION ALL SELECT total(@) FROM scopes UNION ALL `+expected+` UNION ALL SELECT count(*) FROM @ r JOIN scopes s USING (scope)
 		JOIN @_index_content x ON x.docid = r.slot AND x.c1id = r.id AND x.langid = s.id)`))
-	if err == nil && !agrees {
+	if err != nil {
+		return err
+	}
+	// SQLite's own check reads an index from end to end, and not by way of its tree as a search does.
+	missed, err := One[bool](s, x.sql(`SELECT 1 FROM (SELECT docid, langid, substr(c0keys, 1, instr(c0keys || ' ', ' ') - 1) AS key FROM @_index_content
+		WHERE c0keys <> '' ORDER BY random() LIMIT 20) c WHERE NOT EXISTS (SELECT 1 FROM @_index WHERE keys MATCH c.key AND scope = c.langid AND docid = c.docid)`))
+	if !agrees || missed || err != nil {
 		return fmt.Errorf("%w with the %s", ErrStaleIndex, x)
 	}
-	return err
+	return nil
 }
 
 // schemaPart is a table, index or trigger.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/mattn/go-sqlite3"
@@ -50,7 +51,16 @@ type Store struct {
 // cannot be written opens for reading, and each write then says what is wrong.
 func Open(home Home) (*DB, error) { return open(home, formats()) }
 
-func open(home Home, steps []fs.FS) (*DB, error) {
+// OpenToRead is Open, except that it works on a full disk too, where SQLite cannot make its index of the log.
+func OpenToRead(home Home) (*DB, error) {
+	db, err := Open(home)
+	if errors.Is(err, unix.ENOSPC) && exists(home.Path(Database+"-shm")) {
+		return open(home, formats(), "&mode=ro&readonly_shm=1")
+	}
+	return db, err
+}
+
+func open(home Home, steps []fs.FS, moreOptions ...string) (*DB, error) {
 	leave, err := home.Raise(InUse)
 	if leave == nil && err == nil {
 		return nil, Conflictf("%s is being restored or repaired; try again when that is done", home)
@@ -62,7 +72,7 @@ func open(home Home, steps []fs.FS) (*DB, error) {
 		begun = os.Remove(marker) != nil
 	}
 	options, err := prepareFile(home, begun)
-	db := connect(home.Path(Database), options)
+	db := connect(home.Path(Database), options+strings.Join(moreOptions, ""))
 	if db.Home, db.leave = home, leave; err == nil {
 		err = db.migrate(steps, begun)
 	}

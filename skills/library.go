@@ -82,7 +82,7 @@ func (l *Library) Scan(ctx context.Context) (*Catalog, error) {
 	visited, failures := l.visitAll(ctx, files, stamps)
 	entries, changed := visited[:0], false
 	for i, entry := range visited {
-		if failures[i] != nil {
+		if failures[i] != nil && !slices.Contains(problems, failures[i]) { // all may have failed on one lock
 			problems = append(problems, failures[i])
 		}
 		if entry.Name != "" {

@@ -30,7 +30,7 @@ func (a *app) backupCommand() *cobra.Command {
 		} else if _, err := os.Stat(string(a.home)); err != nil {
 			return fmt.Errorf("there is nothing to save: %w; check HONE_HOME", err)
 		}
-		db, err := data.Open(a.home)
+		db, err := data.OpenToRead(a.home)
 		if err != nil {
 			return err
 		}
