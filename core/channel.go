@@ -173,7 +173,7 @@ func (a *AgentCore) once(at Address, key string, change func(data.Store) error) 
 }
 
 func (a *AgentCore) deliver(ctx context.Context, task tasks.Task) error {
-	d := &Delivery{ID: fmt.Sprint(task.ID, " ", task.Expires.UnixMilli())} // a finished task's number is used again
+	d := &Delivery{ID: fmt.Sprint(task.ID, " ", task.Expires.UnixMilli())} // a restored backup gives out a number again
 	d.save = func(also func(data.Store) error) error {
 		return a.DB.Write(func(s data.Store) error {
 			if also == nil {

@@ -2,7 +2,10 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,6 +142,17 @@ func (w *chatWorld) echoes() {
 	w.answers(func(request string, _ llmtest.Call) *llmtest.Response {
 		return &llmtest.Response{Text: "Heard: " + strings.Join(strings.Fields(request), " ")}
 	})
+}
+
+// hears sets up a model for speech, which finds these words in any voice note.
+func (w *chatWorld) hears(words string) {
+	speech := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if _, file, err := r.FormFile("file"); err == nil && r.URL.Path == "/v1/audio/transcriptions" && strings.HasSuffix(file.Filename, ".ogg") {
+			fmt.Fprintf(rw, `{"text": %q}`, words)
+		}
+	}))
+	w.t.Cleanup(speech.Close)
+	w.write("config.yaml", "transcribe_model: ears/whisper\nproviders:\n  ears:\n    base_url: "+speech.URL+"/v1\n")
 }
 
 // callsTool is a model that makes one call, and then tells its result.

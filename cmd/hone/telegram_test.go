@@ -6,7 +6,6 @@ import (
 	"image"
 	"image/png"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -335,13 +334,7 @@ func TestTelegramGroupsAndTopicsHaveTheirOwnSessions(t *testing.T) {
 
 func TestTelegramTakesWhatPeopleSend(t *testing.T) {
 	w, api := telegramWorld(t)
-	speech := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if _, file, err := r.FormFile("file"); err == nil && r.URL.Path == "/v1/audio/transcriptions" && strings.HasSuffix(file.Filename, ".ogg") {
-			fmt.Fprint(rw, `{"text": "spoken words"}`)
-		}
-	}))
-	defer speech.Close()
-	w.write("config.yaml", "transcribe_model: ears/whisper\nproviders:\n  ears:\n    base_url: "+speech.URL+"/v1\n")
+	w.hears("spoken words")
 	w.echoes()
 	w.start()
 	send := func(p tgPost, want ...string) (int64, shown) {

@@ -157,7 +157,7 @@ func (d *delivery) post(ctx context.Context, p Post, first bool) (record func(da
 		m.Turn = d.Turn
 	}
 	return func(s data.Store) (err error) {
-		if replaces {
+		if replaces || d.note.Asks != nil { // the answer belongs below a question
 			err = s.SavePost(d.To.Channel, d.To.Chat, previewRef(d.To), nil)
 		}
 		if d.who.Role == data.Owner && (m.Turn != 0 || m.Buttons != nil || m.Edit != nil) {

@@ -31,6 +31,7 @@ type Values map[string]string
 func Channels() []Channel {
 	return []Channel{
 		telegram(),
+		discord(),
 		slack(),
 	}
 }

@@ -27,7 +27,7 @@ func (d Dialect) Write(t Text) string {
 				written = "> " + written
 			}
 		}
-		if len(out) > 0 && written != "" && written[0] == out[len(out)-1] && strings.Contains("*_~`", written[:1]) {
+		if len(out) > 0 && written != "" && written[0] == out[len(out)-1] && strings.ContainsAny(written[:1], "*_~`") {
 			out = append(out, Apart...)
 		}
 		out = append(out, written...)
