@@ -97,6 +97,9 @@ func (a *AgentCore) Spend(model string, used ...llm.Attempt) error {
 			_, err := s.AddCall(a.callOf(0, "voice", attempt))
 			return err
 		})
+		if err == nil && attempt.Model != model { // a free chat model may speak through one that is not
+			err = a.Budget.allow(attempt.Model)
+		}
 		if err != nil {
 			return err
 		}

@@ -124,11 +124,20 @@ func sorting(words string, task int64) llm.Request {
 		messages = append(messages, llm.Message{Role: []llm.Role{llm.Assistant, llm.User}[i%2], Text: part})
 	}
 	messages[0].Role = llm.System
-	kinds, writing := `"chat","work"`, ""
-	if task != 0 {
-		kinds += `,"progress","cancel"`
+	kinds, writing := `"work"`, ""
+	names := func(cues ...string) bool {
+		return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(strings.ToLower(words), cue) })
 	}
-	if strings.Contains(strings.ToLower(words), "scratch") {
+	if !search.Wants(words, "").Tools() && !names("news", "weather") { // or it would make the answer up
+		kinds += `,"chat"`
+	}
+	if task != 0 {
+		kinds += `,"progress"`
+	}
+	if task != 0 && names("cancel", "abort", "task", "job", "work") { // a bare "stop" is about its talking
+		kinds += `,"cancel"`
+	}
+	if names("scratch") {
 		kinds += `,"read_scratchpad"`
 		writing = `,{"type":"object","properties":{"kind":{"enum":["write_scratchpad"]},"text":{"type":"string"}},"required":["kind","text"]}`
 	}

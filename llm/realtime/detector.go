@@ -15,7 +15,6 @@ const (
 	endOfSpeech   = 700 * time.Millisecond // of quiet
 	leadIn        = 400 * time.Millisecond // kept from before the start was certain
 	longestSpeech = time.Minute            // longer speech is passed on in parts
-	afterSpeech   = 1500 * time.Millisecond
 
 	quietest    = 250 // the RMS, of 32,768, below which nothing is speech
 	overNoise   = 3   // how many times louder than the room speech is
@@ -25,7 +24,6 @@ const (
 // detector finds speech in audio by its loudness over the room's. It counts samples, never the clock.
 type detector struct {
 	speaking bool
-	recent   time.Duration // what is left of afterSpeech
 
 	levels [noiseFrames]float64
 	frames int
@@ -37,7 +35,7 @@ type detector struct {
 // hear reports whether speech began within pcm, and returns each stretch of speech that ended.
 func (d *detector) hear(pcm []byte) (began bool, clips [][]byte) {
 	for d.rest = append(d.rest, pcm...); len(d.rest) >= frameBytes; d.rest = d.rest[frameBytes:] {
-		d.audio, d.recent = append(d.audio, d.rest[:frameBytes]...), max(d.recent-frameTime, 0)
+		d.audio = append(d.audio, d.rest[:frameBytes]...)
 		switch loud := d.loud(d.rest[:frameBytes]); {
 		case loud != d.speaking:
 			d.run += frameTime
@@ -53,7 +51,7 @@ func (d *detector) hear(pcm []byte) (began bool, clips [][]byte) {
 			d.audio = d.audio[max(len(d.audio)-int(leadIn/frameTime)*frameBytes, 0):]
 		case d.run >= endOfSpeech:
 			clips = append(clips, d.audio)
-			d.speaking, d.run, d.audio, d.recent = false, 0, nil, afterSpeech
+			d.speaking, d.run, d.audio = false, 0, nil
 		case Duration(len(d.audio)) >= longestSpeech:
 			clips, d.audio = append(clips, d.audio), nil
 		}

@@ -12,7 +12,10 @@ import (
 	"hone/llm"
 )
 
-const geminiPath = "ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
+const (
+	geminiPath = "ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
+	replyWait  = 5 * time.Second
+)
 
 // Gemini is a model behind Google's Live protocol.
 type Gemini struct {
@@ -25,6 +28,7 @@ type geminiSession struct {
 	ear detector // the server does not say when the owner speaks, and a note must not cut in
 
 	turn    bool              // the model has the word
+	due     time.Time         // until then, a reply to the owner's last words may begin
 	barged  bool              // the owner has cut it short, and it has not answered yet
 	stale   bool              // the last token is from before the last turn
 	leaving bool              // the server is about to hang up
@@ -218,7 +222,8 @@ func (s *geminiSession) content(c geminiContent) {
 
 // answering notes that the model has taken the word, so the owner's sentence is whole.
 func (s *geminiSession) answering() {
-	if !s.turn || len(s.waiting) == 0 && s.said[len(s.said)-1] == (geminiUtterance{}) {
+	if !s.turn {
+		s.due = time.Time{}
 		s.transcribed()
 	}
 	s.turn, s.barged, s.stale = true, false, true
@@ -231,9 +236,8 @@ func (s *geminiSession) transcribed() {
 	s.heard = ""
 }
 
-// busy allows the server a moment after the owner's last word, in which to begin its reply.
 func (s *geminiSession) busy() bool {
-	return s.turn || len(s.waiting) > 0 || s.ear.speaking || s.ear.recent > 0
+	return s.turn || len(s.waiting) > 0 || s.ear.speaking || time.Now().Before(s.due)
 }
 
 // proceed sends what has been waiting for its moment. Text goes as realtime input, since newer
@@ -262,18 +266,32 @@ func (s *geminiSession) Hear(pcm []byte) error {
 	if len(pcm) == 0 {
 		return nil
 	}
-	// The server resamples to its own 16 kHz.
-	err := s.send(object{"realtimeInput": object{"audio": object{"data": pcm, "mimeType": "audio/pcm;rate=" + strconv.Itoa(Rate)}}})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ear.hear(pcm)
+	_, clips := s.ear.hear(pcm)
+	s.await(clips)
+	// The server resamples to its own 16 kHz.
+	err := s.send(object{"realtimeInput": object{"audio": object{"data": pcm, "mimeType": "audio/pcm;rate=" + strconv.Itoa(Rate)}}})
 	return cmp.Or(err, s.proceed())
+}
+
+// await holds notes back after speech has ended, until the reply begins or it seems that none will.
+func (s *geminiSession) await(speech [][]byte) {
+	if len(speech) == 0 {
+		return
+	}
+	s.due = time.Now().Add(replyWait)
+	time.AfterFunc(replyWait, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		_ = s.proceed()
+	})
 }
 
 func (s *geminiSession) Pause() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ear.pause()
+	s.await(s.ear.pause())
 	return cmp.Or(s.send(object{"realtimeInput": object{"audioStreamEnd": true}}), s.proceed())
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -26,8 +27,8 @@ func (s *Server) routeChain(mux *http.ServeMux) (err error) {
 	s.chat.SetKey(Key)
 	chat, err := url.Parse(s.chat.URL)
 	mux.Handle("/v1/", &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(chat) },
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+		Rewrite:  func(r *httputil.ProxyRequest) { r.SetURL(chat) },
+		ErrorLog: log.New(io.Discard, "", 0), // clients hang up on purpose
 	})
 	mux.HandleFunc("POST /v1/audio/transcriptions", s.transcriptions)
 	mux.HandleFunc("POST /v1/audio/speech", s.speech)
