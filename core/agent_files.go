@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -63,13 +65,25 @@ func (a *AgentCore) AgentText(ctx context.Context, typed string) (found AgentTex
 	if found.Text, err = a.Agents.Read(name); found.Text == "" && name == agents.Default {
 		found.Text, found.Instructions = systemPrompt, strings.TrimSpace(systemPrompt)
 	}
-	if found.Hash = skills.Hash(found.Text + "\n"); len(found.Tools)+len(found.MCP) > 0 {
+	found.Hash, found.Ignored = skills.Hash(found.Text+"\n"), slices.Concat(found.Ignored, a.unmatched(ctx, found.Agent))
+	return found, err
+}
+
+// unmatched names the tools, servers and channels in an agent's file that there are not, as after a slip in typing.
+func (a *AgentCore) unmatched(ctx context.Context, agent agents.Agent) (notes []string) {
+	if len(agent.Tools)+len(agent.MCP) > 0 {
 		all, _ := a.AllTools(ctx) // `hone tools` tells of a broken server
-		for _, entry := range found.Unknown(all) {
-			found.Ignored = append(found.Ignored[:len(found.Ignored):len(found.Ignored)], fmt.Sprintf("%q matches no tool or server; `hone tools` lists them", entry))
+		for _, entry := range agent.Unknown(all) {
+			notes = append(notes, fmt.Sprintf("%q matches no tool or server; `hone tools` lists them", entry))
 		}
 	}
-	return found, err
+	for _, place := range agent.Channels {
+		channel, _, _ := strings.Cut(place, ":")
+		if known, err := data.One[bool](a.DB.Store, `SELECT true FROM accounts WHERE channel = ? LIMIT 1`, channel); !known && err == nil {
+			notes = append(notes, fmt.Sprintf("nobody is paired on a channel named %q; `hone pair list` shows the channels in use", channel))
+		}
+	}
+	return notes
 }
 
 // AgentTemplate is the text that a new agent begins with.
@@ -198,7 +212,7 @@ type DeletedAgent struct {
 	Schedules int    `json:"schedules_removed"`
 }
 
-// DeleteAgent archives an agent's folder, removes its schedules and stops its work. Its conversations stay.
+// DeleteAgent archives an agent's folder, removes its schedules and stops its work. Its conversations are put away with it.
 // For the default agent it archives the persona, and the built-in one returns.
 func (a *AgentCore) DeleteAgent(ctx context.Context, typed string) (d DeletedAgent, err error) {
 	name, err := a.Agents.Find(typed)
@@ -222,16 +236,36 @@ func (a *AgentCore) DeleteAgent(ctx context.Context, typed string) (d DeletedAge
 	if d.Path = a.Agents.ArchivePath(d.Name); err != nil {
 		return d, err
 	}
-	a.belongings.Delete(name)
+	if err := a.stopAgent(ctx, name); err != nil {
+		return d, err
+	}
+	return d, a.Agents.Change(ctx, func() error { return a.moveAgent(name, shelved(d.Name)) })
+}
+
+// shelved is the name under which the database keeps a deleted agent. No agent can have it, so none can recall its conversations.
+func shelved(name string) string { return name + " (deleted)" }
+
+func (a *AgentCore) moveAgent(from, to string) error {
+	a.belongings.Delete(from)
+	a.belongings.Delete(to)
+	err := a.DB.Write(func(s data.Store) error { return s.MoveAgent(from, to) })
+	return errors.Join(err, os.RemoveAll(a.DB.Home.Path("cache", data.AgentFolder(from)))) // its router is trained on its requests
+}
+
+// stopAgent ends an agent's queued turns, and waits until the running ones have recorded that.
+func (a *AgentCore) stopAgent(ctx context.Context, name string) error {
 	queue, err := tasks.List(a.DB.Store)
 	for _, task := range queue {
-		if task.Kind == turnTask && a.DB.Beside(task.Subject).Scope().Agent == name {
+		if task.Kind != turnTask {
+			continue
+		}
+		if t, _ := loadTurn(a.DB.Store, task); t != nil && t.in.Scope.Agent == name { // one that cannot be read cannot run
 			if cancelErr := a.CancelTask(task.ID); !errors.Is(cancelErr, data.ErrNotFound) {
-				err = errors.Join(err, cancelErr)
+				err = errors.Join(err, cancelErr, task.Await(ctx, a.DB.Home))
 			}
 		}
 	}
-	return d, err
+	return err
 }
 
 // retire removes what the database holds in waiting for an agent, and returns how many schedules that was.
@@ -247,9 +281,14 @@ func retire(s data.Store, name string) (int, error) {
 		s.Exec(`UPDATE turns SET reflected = 1 WHERE reflected = 0 AND scope GLOB '*' || ?`, scope))
 }
 
-// RestoreAgent brings a deleted agent back, with its skills, its memory and the schedules in its file.
+// RestoreAgent brings a deleted agent back, with its skills, memory and conversations, and the schedules in its file.
 func (a *AgentCore) RestoreAgent(ctx context.Context, name string) error {
-	err := a.Agents.Change(ctx, func() error { return a.Agents.Restore(name) })
+	err := a.Agents.Change(ctx, func() error {
+		if err := a.Agents.Restore(name); err != nil {
+			return err
+		}
+		return a.moveAgent(shelved(name), name)
+	})
 	a.ListAgents(ctx)
 	return err
 }

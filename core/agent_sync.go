@@ -21,9 +21,11 @@ import (
 const agentWatch = 2 * time.Second
 
 // watchAgents keeps the mirror up to date until ctx ends, and names each broken agent once.
-func (a *AgentCore) watchAgents(ctx context.Context, emit func(Event)) {
+// It does not poll an empty folder, but looks again when the queue's runner has woken anyway.
+func (a *AgentCore) watchAgents(ctx context.Context, woke <-chan struct{}, emit func(Event)) {
 	var synced []any
 	for {
+		empty := a.Agents.Empty()
 		list, problems := a.Agents.Scan()
 		if state := []any{list, len(problems)}; !reflect.DeepEqual(state, synced) {
 			failures := a.syncAgents(ctx, list)
@@ -34,11 +36,24 @@ func (a *AgentCore) watchAgents(ctx context.Context, emit func(Event)) {
 		if ctx.Err() == nil {
 			a.warn(problems, emit)
 		}
+		wake, poll := woke, (<-chan time.Time)(nil)
+		if a.agentless.Store(empty); !empty {
+			wake, poll = nil, time.After(agentWatch)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(agentWatch):
+		case <-wake:
+		case <-poll:
 		}
+	}
+}
+
+// noticeFirstAgent gives the first agent its channels before a message is addressed, as nothing has been watching for it.
+func (a *AgentCore) noticeFirstAgent() {
+	if a.agentless.Load() && !a.Agents.Empty() {
+		list, _ := a.Agents.Scan() // the watch names the problems
+		_ = a.syncAgents(context.Background(), list)
 	}
 }
 

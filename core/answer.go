@@ -81,7 +81,7 @@ func (a *AgentCore) watch(ctx context.Context, t *turn, chunk llm.Chunk) {
 		if known, ok := errors.AsType[*llm.Error](t.failure); ok {
 			reason = known.Cause()
 		}
-		t.emit(Event{Kind: Notice, Text: "Asked again after: " + a.redact(reason)})
+		t.emit(Event{Kind: Notice, Text: "Asked again after: " + a.redact(reason), Log: "asked again after: " + reason})
 		t.failure = nil
 	}
 	switch attempt := chunk.Attempt; {

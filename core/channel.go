@@ -62,10 +62,12 @@ type Outbound struct {
 	Open bool `json:"open,omitempty"`
 	// Owed marks what the owner has scheduled. If the messenger refuses it for good, it goes to the terminal.
 	Owed bool `json:"owed,omitempty"`
+	// Schedule is the one that it comes from. If the messenger refuses it for good, and it is not Owed, that is paused.
+	Schedule int64 `json:"schedule,omitempty"`
 	// Key, if set, keeps the message from being queued twice.
 	Key string `json:"-"`
 
-	headline string // what subscribers, such as the log, are told in place of a Text for the terminal
+	headline string // what subscribers are told in place of a Text for the terminal
 }
 
 // Delivery is an Outbound with how far its earlier attempts got.
@@ -121,7 +123,8 @@ func (a *AgentCore) Send(out Outbound) error {
 // QueueOutbound is Send inside the caller's transaction. It ignores Key.
 func (a *AgentCore) QueueOutbound(s data.Store, out Outbound) error {
 	if out.Text = a.redact(out.Text); out.To.Channel == terminal {
-		s.After(func() { a.published(func(Event) {})(Event{Kind: Notice, Text: cmp.Or(out.headline, out.Text)}) })
+		notice := Event{Kind: Notice, Text: cmp.Or(out.headline, out.Text), Log: "a message waits for you in Studio, or with your next `hone`"}
+		s.After(func() { a.published(func(Event) {})(notice) })
 	}
 	_, err := tasks.Push(s, tasks.Task{
 		Kind: sendTask + out.To.Channel, Priority: tasks.Delivery, Line: sendTask + out.To.String(), Expires: a.Now().Add(deliveryLife),

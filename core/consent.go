@@ -40,6 +40,9 @@ func (a *AgentCore) ask(ctx context.Context, t *turn, s *step, decision tools.De
 	question := s.event(Asking)
 	question.Step.Detail, question.Step.Always = a.redact(cmp.Or(s.call.Detail, s.call.URL, s.Arguments)), a.redact(strings.Join(rules, ", "))
 	question.Step.Reason = strings.TrimSpace("Asking because " + decision.Reason + ". " + s.call.Warning)
+	if e := t.in.Errand; e != nil {
+		question.Step.Reason = fmt.Sprintf("This is for task %d, which is with %s. %s", t.queued.task.ID, e.Taker, question.Step.Reason)
+	}
 	t.leave()
 	consent, answered := a.await(ctx, t, question)
 	s.Decision = refused

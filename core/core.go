@@ -84,6 +84,8 @@ type common struct {
 	warned      sync.Map // the problems that the owner has been told of
 	questions   sync.Map // by step, the channel for the answer to each Asking event
 	shadows     shadows
+	host        atomic.Value // the flag under which this process hosts delegated tasks
+	agentless   atomic.Bool  // the agents folder was empty at the last look, so nothing watches it
 }
 
 // New returns an assistant on an open data folder.
@@ -120,7 +122,7 @@ func (a *AgentCore) redact(text string) string { return a.models.Load().Secrets.
 func (a *AgentCore) warn(problems []error, emit func(Event)) {
 	for _, problem := range problems {
 		if _, told := a.warned.LoadOrStore(problem.Error(), true); !told {
-			emit(Event{Kind: Notice, Text: problem.Error()})
+			emit(Event{Kind: Notice, Text: problem.Error(), Log: problem.Error()})
 		}
 	}
 }

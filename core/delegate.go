@@ -38,6 +38,7 @@ type Errand struct {
 	Taker   string       // as the owner reads it
 	Model   string       `json:",omitempty"` // in place of its agent's
 	Kits    []agents.Kit `json:",omitempty"` // of all who handed it down
+	Host    string       `json:",omitempty"` // the flag of the process in which the owner can be asked, unless that is in a messenger
 	// Origin is that of the task's words, and Given holds the addresses in them that the model did not compose.
 	Origin data.Origin
 	Given  []string `json:",omitempty"`
@@ -79,10 +80,11 @@ func (a *AgentCore) errandFor(asker *turn, to, task string) (in Input, err error
 		e.Session, e.Depth = above.Session, above.Depth+1
 	}
 	in = Input{Facade: "delegation", Scope: asker.Scope, Text: task, Material: asker.Material, OneShot: true, Errand: e, Address: asker.in.Address}
-	if in.Address.Channel == "" {
-		in.Address.Channel = terminal
+	in.Address.Channel, in.Attended = cmp.Or(in.Address.Channel, terminal), asker.in.Attended
+	if in.Attended && in.Address.Channel == terminal {
+		e.Host = a.hostFlag()
+		in.Attended = e.Host != ""
 	}
-	in.Attended = asker.in.Attended && in.Address.Channel != terminal
 	switch to = strings.TrimSpace(to); strings.ToLower(to) {
 	case "", agents.Self, "subagent":
 	case agents.Strong:

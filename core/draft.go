@@ -34,7 +34,7 @@ func (a *AgentCore) draftIdea(ctx context.Context, id int64, emit func(Event)) e
 	switch {
 	case errors.Is(err, reflection.ErrRefused):
 		p.State, p.Reason = data.Refused, err.Error()
-		emit(Event{Kind: Notice, Text: fmt.Sprintf("No proposal for %s, as %v.", cmp.Or(p.Skill, "a new skill"), err)})
+		emit(Event{Kind: Notice, Text: fmt.Sprintf("No proposal for %s, as %v.", cmp.Or(p.Skill, "a new skill"), err), Log: "a draft was refused"})
 	case errors.Is(err, skills.ErrChanged):
 		p.State = data.Stale
 	case err != nil:

@@ -30,7 +30,8 @@ func (a *AgentCore) returnErrand(s data.Store, t *turn, out Outbound) error {
 	out.headline = fmt.Sprintf("Task %d has ended.", t.queued.task.ID)
 	asked := s.For(data.Scope{Agent: data.AgentOf(e.Session)})
 	// A session that is gone was deleted, unless the owner began it with this very task.
-	if first, err := asked.FirstMessage(e.Session); err != nil || first == 0 && e.Origin != data.FromSchedule {
+	gone := e.Origin != data.FromSchedule || errors.Is(a.In(e.Session).usable(), data.ErrNotFound)
+	if first, err := asked.FirstMessage(e.Session); err != nil || first == 0 && gone {
 		return errors.Join(err, a.QueueOutbound(s, out))
 	}
 	back := data.Turn{
@@ -58,15 +59,15 @@ func (a *AgentCore) returnErrand(s data.Store, t *turn, out Outbound) error {
 
 // onlyQuestions shows a chat nothing of an errand but the calls that wait for consent.
 func onlyQuestions(show func(Event)) func(Event) {
-	asking := false
+	var asking int64 // the step
 	return func(e Event) {
 		bare := Event{Session: e.Session, Turn: e.Turn, Scope: e.Scope}
 		if e.Kind == Asking {
-			bare.Kind, asking = Accepted, true
+			bare.Kind, asking = Accepted, e.Step.ID
 			show(bare)
 			show(e)
-		} else if asking {
-			bare.Kind, asking = Joined, false
+		} else if asking != 0 && (e.Step == nil || e.Step.ID == asking) { // calls that run beside it do not end the question
+			bare.Kind, asking = Joined, 0
 			show(bare)
 		}
 	}
@@ -93,7 +94,9 @@ type Result struct {
 
 // AwaitErrands runs the tasks that a turn has delegated, or waits for the process that does, and returns
 // their results, which then wait for nobody else. If ctx ends first, the tasks stay in the queue.
-func (a *AgentCore) AwaitErrands(ctx context.Context, asked Answer) (results []Result, err error) {
+// Their questions go to emit, if this process is their Host.
+func (a *AgentCore) AwaitErrands(ctx context.Context, asked Answer, emit func(Event)) (results []Result, err error) {
+	a.Register(terminal, nearby(emit))
 	runner := a.root.runner(func(Event) {}, false)
 	runner.Takes = func(task tasks.Task) bool {
 		t := a.errandOf(task)

@@ -34,6 +34,8 @@ type Event struct {
 	Answer  *Answer    `json:"answer,omitempty"`
 	Step    *Step      `json:"step,omitempty"`
 	Plan    []string   `json:"plan,omitempty"`
+	// Log is what a log may say of a Notice, whose Text may quote the user. Without it, the log says nothing.
+	Log string `json:"-"`
 
 	personal bool // a Notice that is about the user's own data, and so is for a guest too
 }

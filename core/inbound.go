@@ -49,6 +49,7 @@ func (a *AgentCore) Submit(in Inbound) (id int64, err error) {
 	if err := in.check(); err != nil {
 		return 0, err
 	}
+	a.noticeFirstAgent()
 	err = a.once(in.Address, in.Key, func(s data.Store) (err error) {
 		if in.Session == "" {
 			if in.Session, err = sessionAt(s, in.Address); err != nil {
@@ -122,7 +123,7 @@ func (a *AgentCore) runTurn(ctx context.Context, task tasks.Task) error {
 			show = func(e Event) { channel.Show(t.in.Address, e) }
 		}
 		if t.in.Errand != nil {
-			show = onlyQuestions(show)
+			show, t.in.Attended = onlyQuestions(show), t.in.Attended && !a.strayed(t.in.Errand)
 		}
 		// The cause stays here: a provider's client would give it as its own error.
 		inner, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -29,6 +29,7 @@ type Proposal struct {
 	Complaints []string `json:"complaints"`
 	Diff       string   `json:"diff"`
 	Draft      string   `json:"draft"`
+	Hash       string   `json:"hash"` // of the draft, which an edit names as its base
 	// Replay is nil when the guidelines do not change, or after the owner has edited them.
 	Replay  *reflection.Proof `json:"replay"`
 	Caution string            `json:"caution,omitempty"`
@@ -40,7 +41,7 @@ func (a *AgentCore) card(p data.Proposal) (Proposal, error) {
 	if p.Kind == data.Create && p.Base != "" {
 		card.Kind = data.Revise // the idea of a new skill became triggers for an old one
 	}
-	card.Diff = skills.Diff("current", "proposed", p.Base, p.Draft)
+	card.Diff, card.Hash = skills.Diff("current", "proposed", p.Base, p.Draft), skills.Hash(p.Draft)
 	old, _ := skills.Parse(p.Base) // a text that is missing has nothing to lose
 	if draft, err := skills.Parse(p.Draft); err == nil {
 		card.Caution = reflection.Caution(old, draft)
@@ -200,10 +201,13 @@ func (a *AgentCore) Reject(ctx context.Context, id int64) error {
 	return err
 }
 
-// EditProposal replaces a proposal's draft with the owner's text. A new skill may be renamed.
-func (a *AgentCore) EditProposal(ctx context.Context, id int64, text string) (Proposal, error) {
+// EditProposal replaces the draft whose Hash was base with the owner's text. A new skill may be renamed.
+func (a *AgentCore) EditProposal(ctx context.Context, id int64, text, base string) (Proposal, error) {
 	a = a.behind(id)
 	p, err := a.decide(ctx, id, func(p *data.Proposal) error {
+		if skills.Hash(p.Draft) != base {
+			return data.Conflictf("the draft of proposal %d has changed since you opened it, so your text was not saved; open it again", id)
+		}
 		skill, err := a.parseOwn(text)
 		if err != nil {
 			return err

@@ -77,7 +77,7 @@ func (a *AgentCore) launch(s data.Store, c *tasks.Schedule, due time.Time) (err 
 		return c.Record(s, run)
 	case c.Action == tasks.Remind:
 		text := strings.TrimSuffix("Reminder: "+c.Text, ": ") + in.Firing.lateness()
-		return errors.Join(a.QueueOutbound(s, Outbound{To: in.Address, Text: text, Owed: c.Scope.Owner()}), c.Record(s, run))
+		return errors.Join(a.QueueOutbound(s, Outbound{To: in.Address, Text: text, Owed: c.Scope.Owner(), Schedule: c.ID}), c.Record(s, run))
 	case c.Action == tasks.Heartbeat:
 		if due, err := a.beat(s, c, &in); !due {
 			return err
@@ -204,7 +204,7 @@ func (a *AgentCore) lastReport(runs []tasks.Run) string {
 // report records the end of a scheduled turn, and queues its reply unless the heartbeat has nothing new to say.
 func (a *AgentCore) report(s data.Store, t *turn, out Outbound) error {
 	c, outcome := t.in.Firing.Schedule, tasks.Sent
-	if out.Owed = c.Scope.Owner(); out.Failed {
+	if out.Owed, out.Schedule = c.Scope.Owner(), c.ID; out.Failed {
 		outcome = tasks.Broke
 	}
 	if c.Action != tasks.Heartbeat {

@@ -21,7 +21,7 @@ const servingFlag = "serving"
 // schedules and background work. The channels must be able to deliver until it returns. A turn that
 // outlasts Grace goes on from its recorded steps in the next process.
 func (a *AgentCore) Serve(ctx context.Context, log *slog.Logger) error {
-	lower, err := a.DB.Home.Raise(servingFlag)
+	lower, err := a.hostAs(servingFlag)
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,9 @@ func (a *AgentCore) Serve(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	takes := func(t tasks.Task) bool {
+		if hosted, here := a.hosting(t); hosted {
+			return here
+		}
 		_, channel, named := strings.Cut(t.Kind, " ")
 		return !named || a.channel(channel) != nil
 	}
@@ -45,7 +48,9 @@ func (a *AgentCore) Serving() bool { return a.DB.Home.Held(servingFlag) }
 
 // concernsTerminal reports whether a task is a REPL's to run.
 func (a *AgentCore) concernsTerminal(t tasks.Task) bool {
-	if t.Priority != tasks.Scheduled || a.Serving() {
+	if hosted, here := a.hosting(t); hosted {
+		return here
+	} else if t.Priority != tasks.Scheduled || a.Serving() {
 		return t.Kind == sendTask+terminal
 	}
 	if t.Kind == turnTask {
@@ -83,7 +88,9 @@ func (a *AgentCore) attend(ctx context.Context, emit func(Event), takes func(tas
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	watching.Go(func() { a.watchAgents(ctx, a.published(emit)) })
+	woke := make(chan struct{}, 1)
+	runner.Woke = woke
+	watching.Go(func() { a.watchAgents(ctx, woke, a.published(emit)) })
 	runner.Run(ctx)
 	return nil
 }

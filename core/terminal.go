@@ -38,10 +38,16 @@ func (a *AgentCore) reaches(name string) bool {
 }
 
 // bounce brings to the terminal what the owner scheduled and their messenger will not take.
+// Anyone else's schedule is paused, or it would go on for a guest who has blocked the bot.
 func (a *AgentCore) bounce(s data.Store, t tasks.Task, cause error) error {
 	var d Delivery
-	if err := t.Payload(s, &d); err != nil || !d.Owed || d.To.Channel == terminal {
+	if err := t.Payload(s, &d); err != nil || d.To.Channel == terminal {
 		return err
+	} else if !d.Owed {
+		if active, err := data.One[bool](s, `SELECT true FROM schedules WHERE id = ? AND state = ?`, d.Schedule, tasks.Active); !active {
+			return err
+		}
+		return (&tasks.Schedule{ID: d.Schedule}).Pause(s, a.Now())
 	}
 	text := fmt.Sprintf("%s\n\n(This could not be sent to you on %s: %v.)", d.Text, d.To.Channel, cause)
 	return a.QueueOutbound(s, Outbound{To: Address{Channel: terminal}, Text: text, Files: d.Files})
@@ -55,7 +61,8 @@ func (emit nearby) Deliver(_ context.Context, d *Delivery) error {
 	return nil
 }
 
-func (nearby) Show(Address, Event) {}
+// Show gets only the questions of delegated tasks, as no other queued turn is attended at a terminal.
+func (emit nearby) Show(_ Address, e Event) { emit(e) }
 
 // withPaths is a message for a reader who is at this machine.
 func (out Outbound) withPaths() string {

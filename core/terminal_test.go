@@ -41,6 +41,29 @@ func TestReminderForABlockedChatGoesToTheTerminal(t *testing.T) {
 	}
 }
 
+func TestGuestsJobIsPausedWhenTheyBlockTheBot(t *testing.T) {
+	c := newCalendar(t, echo)
+	guest := data.Account{Channel: "test", ID: "7", Chat: "7", Role: data.Guest}
+	if err := c.DB.Write(func(s data.Store) error { return s.SaveAccount(guest) }); err != nil {
+		t.Fatal(err)
+	}
+	c.before = func(*core.Delivery) error { return tasks.Permanent(errors.New("the bot is blocked")) }
+	for _, sentence := range []string{"every day at 11 tell me a joke", "remind me every day at 11 to eat"} {
+		job := must(c.ReadSchedule(sentence))
+		job.Scope, job.To = guest.Scope(), at("7")
+		must(c.AddSchedule(t.Context(), job))
+	}
+	c.set("Europe/Berlin", "2031-03-05 11:00")
+	c.serve()
+	c.until(func() bool {
+		jobs := must(c.Schedules(guest.Scope()))
+		return jobs[0].State == tasks.Paused && jobs[1].State == tasks.Paused
+	})
+	if text := c.unread(); text != "" {
+		t.Errorf("the owner got the guest's %q", text)
+	}
+}
+
 func TestRunAskedForInTheShellGoesToTheServersMessenger(t *testing.T) {
 	c := newCalendar(t, echo)
 	c.serve()

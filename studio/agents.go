@@ -2,6 +2,7 @@ package studio
 
 import (
 	"errors"
+	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -38,4 +39,15 @@ func (s *Studio) oneAgent(c echo.Context, in named) error {
 	return s.page(c, "agents_one", agent.Name, view{
 		"Agent": agent, "Skills": skills, "Facts": facts, "Chats": chats, "Session": core.NewSession(agent.Name),
 	}, errors.Join(err, factsErr, chatsErr))
+}
+
+// of returns the agent that a page is about.
+func (s *Studio) of(c echo.Context) *core.AgentCore { return s.server.AgentIn(c.Request().Context()) }
+
+// agentQuery ends the address of a page or route that is to be about an agent.
+func agentQuery(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "?agent=" + url.QueryEscape(name)
 }

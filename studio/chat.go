@@ -121,6 +121,7 @@ func (s *Studio) command(c echo.Context, in struct {
 	}
 	chat := &command.Chat{Agent: s.agent, Models: s.server.Settings, Facade: "web", Place: command.InChat}
 	chat.Continue(in.Body.Session)
+	chat.SetAttended(true)
 	reply, err := cmd.Call(c.Request().Context(), chat, words)
 	if reply.Stop {
 		_, err = s.agent.Stop(in.Body.Session)

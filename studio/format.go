@@ -17,7 +17,7 @@ import (
 // functions are what the templates may call.
 func (s *Studio) functions() template.FuncMap {
 	return template.FuncMap{
-		"markdown": markdown, "diff": diffLines, "exact": exact, "icon": icon, "clip": search.Clip, "seg": url.PathEscape, "with_query": withQuery,
+		"markdown": markdown, "diff": diffLines, "exact": exact, "icon": icon, "clip": search.Clip, "seg": url.PathEscape, "with_query": withQuery, "for_agent": agentQuery,
 		"count": count, "short": short, "size": size, "money": money, "percent": percent, "took": took, "sentence": sentence, "meter": meter,
 		"what": core.What, "list": func(items ...any) []any { return items }, "slug": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), " ", "-") },
 		"when": s.when, "day": func(t time.Time) string { return t.Format("2 Jan 2006") },

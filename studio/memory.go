@@ -17,12 +17,12 @@ func (s *Studio) facts(c echo.Context, in struct {
 	Query string      `query:"q"`
 }) error {
 	in.Limit = 30
-	facts, problems, err := s.agent.Facts(owner, in.File, in.Query, in.Paging)
+	facts, problems, err := s.of(c).Facts(s.of(c).DB.Scope(), in.File, in.Query, in.Paging)
 	return s.page(c, "memory", "Memory", view{"Tab": "facts", "Facts": facts, "Problems": problems, "File": in.File, "Query": in.Query, "Files": memory.Files(), "Names": fileNames()}, err)
 }
 
 func (s *Studio) changes(c echo.Context, p data.Paging) error {
-	changes, err := s.agent.Memory.ChangePage(p)
+	changes, err := s.of(c).Memory.ChangePage(p)
 	return s.page(c, "memory", "Memory history", view{"Tab": "history", "Changes": changes}, err)
 }
 
@@ -31,7 +31,7 @@ func (s *Studio) notes(c echo.Context, in struct {
 	Folder string `path:"folder"`
 }) error {
 	in.Limit = 7
-	notes, err := s.agent.Memory.Notes(in.Folder, in.Paging)
+	notes, err := s.of(c).Memory.Notes(in.Folder, in.Paging)
 	return s.page(c, "memory", "Memory", view{"Tab": in.Folder, "Notes": notes}, err)
 }
 
@@ -39,9 +39,9 @@ func (s *Studio) notes(c echo.Context, in struct {
 func (s *Studio) forget(c echo.Context, in struct {
 	Fact string `query:"fact"`
 }) error {
-	if _, err := s.agent.Memory.Fact(in.Fact); err != nil {
+	if _, err := s.of(c).Memory.Fact(in.Fact); err != nil {
 		return err
 	}
-	preview, err := s.agent.PreviewForget(owner, in.Fact)
+	preview, err := s.of(c).PreviewForget(s.of(c).DB.Scope(), in.Fact)
 	return s.page(c, "memory", "Forget", view{"Tab": "forget", "Fact": in.Fact, "Preview": preview}, err)
 }

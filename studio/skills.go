@@ -31,12 +31,12 @@ func (s *Studio) skills(c echo.Context, in struct {
 }) error {
 	ctx := c.Request().Context()
 	in.Limit = 24
-	page, problems, err := s.agent.SkillPage(ctx, in.Query, in.Paging)
-	v := view{"Skills": page, "Problems": problems[:min(len(problems), 10)], "Query": in.Query, "Try": in.Try, "Archived": data.Slice(s.agent.Skills.Shelved(), data.Paging{}).Items}
+	page, problems, err := s.of(c).SkillPage(ctx, in.Query, in.Paging)
+	v := view{"Skills": page, "Problems": problems[:min(len(problems), 10)], "Query": in.Query, "Try": in.Try, "Archived": data.Slice(s.of(c).Skills.Shelved(), data.Paging{}).Items}
 	if in.Try != "" && err == nil {
 		var catalog *skills.Catalog
-		if catalog, err = s.agent.Skills.Scan(ctx); err == nil {
-			v["Route"] = s.agent.Route(ctx, catalog, in.Try)
+		if catalog, err = s.of(c).Skills.Scan(ctx); err == nil {
+			v["Route"] = s.of(c).Route(ctx, catalog, in.Try)
 		}
 	}
 	return s.page(c, "skills", "Skills", v, err)
@@ -53,12 +53,12 @@ func (s *Studio) skill(c echo.Context, in struct {
 	Version int `query:"version"`
 }) error {
 	ctx := c.Request().Context()
-	versions, err := s.agent.SkillVersions(ctx, in.Name)
+	versions, err := s.of(c).SkillVersions(ctx, in.Name)
 	if err != nil {
 		return err
 	}
 	in.Limit = 20
-	skill, err := s.agent.SkillText(ctx, in.Name, in.Version)
+	skill, err := s.of(c).SkillText(ctx, in.Name, in.Version)
 	page := data.Slice(versions, in.Paging)
 	v := view{"Skill": skill, "Versions": page, "Current": versions[0].Number, "Chart": byVersion(page.Items)}
 	if at := slices.IndexFunc(versions, func(v core.SkillVersion) bool { return v.Number == skill.Version }); at >= 0 && at+1 < len(versions) {
@@ -85,7 +85,7 @@ func (s *Studio) editSkill(c echo.Context, in named) error {
 	if in.Name == "" {
 		return s.page(c, "skills_edit", "New skill", view{})
 	}
-	skill, err := s.agent.SkillText(c.Request().Context(), in.Name, 0)
+	skill, err := s.of(c).SkillText(c.Request().Context(), in.Name, 0)
 	return s.page(c, "skills_edit", "Edit "+in.Name, view{"Skill": skill}, err)
 }
 
@@ -96,7 +96,7 @@ func (s *Studio) conflict(c echo.Context, in struct {
 		Text string `json:"text"`
 	}
 }) error {
-	theirs, err := s.agent.SkillText(c.Request().Context(), in.Name, 0)
+	theirs, err := s.of(c).SkillText(c.Request().Context(), in.Name, 0)
 	if err != nil {
 		return err
 	}

@@ -54,17 +54,17 @@ func (s *Studio) Mount(ui *echo.Group) {
 		"/status":            s.status,
 		"/proposals":         bound(s.proposals),
 		"/proposals/:id":     bound(s.proposal),
-		"/skills":            bound(s.skills),
-		"/skills/:name":      bound(s.skill),
-		"/skills/:name/edit": bound(s.editSkill),
-		"/new-skill":         bound(s.editSkill),
+		"/skills":            s.server.PerAgent(bound(s.skills)),
+		"/skills/:name":      s.server.PerAgent(bound(s.skill)),
+		"/skills/:name/edit": s.server.PerAgent(bound(s.editSkill)),
+		"/new-skill":         s.server.PerAgent(bound(s.editSkill)),
 		"/agents":            bound(s.agents),
 		"/agents/:name":      bound(s.oneAgent),
 		"/new-agent":         s.newAgent,
-		"/memory":            bound(s.facts),
-		"/memory/history":    bound(s.changes),
-		"/memory/forget":     bound(s.forget),
-		"/memory/:folder":    bound(s.notes),
+		"/memory":            s.server.PerAgent(bound(s.facts)),
+		"/memory/history":    s.server.PerAgent(bound(s.changes)),
+		"/memory/forget":     s.server.PerAgent(bound(s.forget)),
+		"/memory/:folder":    s.server.PerAgent(bound(s.notes)),
 		"/overview":          bound(s.overview),
 		"/schedules":         bound(s.schedules),
 		"/schedules/:id":     bound(s.runs),
@@ -79,7 +79,7 @@ func (s *Studio) Mount(ui *echo.Group) {
 		ui.GET(route, handle)
 	}
 	ui.POST("/chat/command", bound(s.command))
-	ui.POST("/skills/:name/conflict", bound(s.conflict))
+	ui.POST("/skills/:name/conflict", s.server.PerAgent(bound(s.conflict)))
 }
 
 func bound[In any](handle func(echo.Context, In) error) echo.HandlerFunc {
@@ -130,7 +130,10 @@ func (s *Studio) page(c echo.Context, name, title string, v view, failures ...er
 		return err
 	}
 	f.Title, f.Page, v["URL"] = title, v, c.Request().URL
-	f.Section, _, _ = strings.Cut(name, "_")
+	v["Whose"], v["For"] = s.of(c).Name(), agentQuery(s.of(c).Name())
+	if f.Section, _, _ = strings.Cut(name, "_"); v["Whose"] != "" {
+		f.Section = "agents"
+	}
 	return s.send(c, http.StatusOK, name, "frame", f)
 }
 

@@ -202,6 +202,44 @@ func TestAgentsInAMessenger(t *testing.T) {
 	asks(theGuest, "five", "Changed")
 	w.say(theOwner, theOwner, "/agent coach")
 	w.expect(theOwner, "You are talking to coach")
+	w.say(theOwner, theOwner, "hang")
+	w.until("its turn runs", func() bool { return strings.HasSuffix(w.lastChat().Last(), "hang") })
 	w.prints([]string{"agents", "delete", "coach"})
+	w.expect(theOwner, "Stopped.")
 	asks(theOwner, "six", "You")
+}
+
+func TestFirstAgentTakesItsChannelWithNobodyPolling(t *testing.T) {
+	t.Parallel()
+	w := newChatWorld(t, startTelegram(t), true)
+	w.answers(obey)
+	w.start()
+	w.say(theOwner, theOwner, "one")
+	w.expect(theOwner, "You/scripted heard one")
+	w.write("agents/desk/AGENT.md", "---\nchannels: telegram\nschedules: every day at 6 sum up\n---\nDesk here.\n")
+	w.say(theOwner, theOwner, "two")
+	w.expect(theOwner, "Desk/scripted heard two")
+	w.prints([]string{"schedules"}, "have desk run: sum up")
+}
+
+func TestServersLogQuotesNobody(t *testing.T) {
+	t.Parallel()
+	w := newChatWorld(t, startTelegram(t), false)
+	lacks := func(awaited, secret string) {
+		t.Helper()
+		if w.until(awaited, func() bool { return strings.Contains(w.logged(), awaited) }); strings.Contains(w.logged(), secret) {
+			t.Errorf("the log has:\n%s", w.logged())
+		}
+	}
+	w.start()
+	w.prints([]string{"schedules", "add", "remind me in 1 second to feed the walrus"})
+	lacks("a message waits", "walrus")
+
+	w.kill()
+	w.env = append(w.env, w.settings(true)...)
+	w.start()
+	w.say(theOwner, theOwner, "Remember that my otter is called Pim")
+	w.expect(theOwner, "Pim")
+	w.say(theOwner, theOwner, "Forget my otter")
+	lacks("turn=2", "otter")
 }

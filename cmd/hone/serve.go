@@ -97,8 +97,12 @@ func runAll(ctx context.Context, parts []part) (err error) {
 // logEvent logs what happened, and nothing of what was said.
 func (a *app) logEvent(log *slog.Logger, e core.Event) {
 	switch e.Kind {
-	case core.Notice, core.Reflected:
-		log.Info(a.agent.Models().Secrets.Redact(e.Text))
+	case core.Notice:
+		if e.Log != "" {
+			log.Info(a.agent.Models().Secrets.Redact(e.Log))
+		}
+	case core.Reflected:
+		log.Info(e.Text)
 	case core.Proposed:
 		log.Info("a proposal is waiting; see `hone proposals list`")
 	case core.Answered:

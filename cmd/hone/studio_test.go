@@ -76,6 +76,9 @@ func TestStudioApprovesAProposalRollsBackAndMeetsAConflict(t *testing.T) {
 	v.sees(".diff ins", "Sign the note as Ada")
 	v.sees(".sides .fixed", "Ada")
 	v.press("main button", "Edit")
+	v.press("#draft button", "Save the draft")
+	v.sees("#toasts", "The draft is saved")
+	v.press("main button", "Edit")
 	v.enter("#draft textarea", "x")
 	v.press("#approve", "")
 	v.sees("#confirm", "Your edit is not saved")
@@ -204,8 +207,17 @@ func TestX4HostileTextIsShownAsTextOnEveryPage(t *testing.T) {
 	s.says(llmtest.Response{Calls: []llm.ToolCall{{Name: "read_file", Args: `{"path": "<img src=x>.md"}`}}}, llmtest.Response{Text: hostile})
 	s.chat(script, hostile)
 	s.holds(200, "POST /api/v1/schedules", jsonOf("sentence", "remind me every day at 9 to "+script))
+	s.write("agents/odd/AGENT.md", "---\ndescription: '"+script+"'\nchannels: ['"+script+"']\n'"+script+"': x\n---\n"+hostile+"\n")
+	s.write("agents/odd/skills/odd/SKILL.md", s.read("skills/odd/SKILL.md"))
+	s.write("agents/odd/memory/user_profile.md", "- "+hostile+"\n")
+	s.write("agents/broken/AGENT.md", "---\nschedules: '"+script+"'\n---\n"+hostile)
+	s.write("agents/<img src=x>/AGENT.md", hostile)
+	s.chat("agent:odd:"+script, hostile)
+	s.says(llmtest.Response{Hang: true})
+	s.holds(200, "POST /api/v1/tasks", jsonOf("to", "odd", "task", hostile))
 	v := s.visit()
 	for _, page := range []string{
+		"/ui/agents", "/ui/agents/odd", "/ui/agents/broken", "/ui/skills/odd?agent=odd", "/ui/memory?agent=odd", "/ui/skills?agent=" + url.QueryEscape(script), "/ui/tasks",
 		"/ui/chat?session=" + url.QueryEscape(script), "/ui/skills", "/ui/skills/odd", "/ui/skills/odd/edit", "/ui/memory", "/ui/memory/context", "/ui/memory/reflections",
 		"/ui/audit", "/ui/schedules", "/ui/files", "/ui/files/view?path=" + url.QueryEscape("<img src=x>.md"), "/ui/skills/" + url.PathEscape(script),
 	} {

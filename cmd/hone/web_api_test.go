@@ -23,7 +23,10 @@ func TestAPICarriesTheLearningLoop(t *testing.T) {
 	s.proposesRevision()
 	s.holds(409, "POST /api/v1/proposals/1/approve", "", "is approved")
 	s.holds(200, "GET /api/v1/proposals/2", "", `"verdict":"fixed"`, "you did not sign it as Ada")
-	s.holds(400, "PUT /api/v1/proposals/2", `{"text": "no front matter"}`, "line 1")
+	opened := decoded[struct{ Draft, Hash string }](t, s.holds(200, "GET /api/v1/proposals/2", ""))
+	s.holds(400, "PUT /api/v1/proposals/2", jsonOf("text", "no front matter", "base", opened.Hash), "line 1")
+	s.holds(200, "PUT /api/v1/proposals/2", jsonOf("text", opened.Draft+"Be warm.", "base", opened.Hash), "Be warm.")
+	s.holds(409, "PUT /api/v1/proposals/2", jsonOf("text", opened.Draft+"Be cold.", "base", opened.Hash), "has changed since")
 	s.holds(200, "POST /api/v1/proposals/2/approve", "", `"version":2`)
 	s.holds(200, "GET /api/v1/proposals?state=decided&limit=1", "", `"id":2`, `"next":"2"`)
 

@@ -43,6 +43,12 @@ func (f *Folder) Names() (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == Default })
 }
 
+// Empty reports whether there is neither an agent, nor a persona, nor anything that was meant to be one.
+func (f *Folder) Empty() bool {
+	names, problems := f.list("")
+	return len(names)+len(problems) == 0
+}
+
 // Archived lists the agents that were deleted.
 func (f *Folder) Archived() []string {
 	names, _ := f.list(archive)

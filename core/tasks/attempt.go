@@ -39,6 +39,15 @@ func leaseName(id int64) string { return fmt.Sprintf("task %d", id) }
 // Leased reports whether a living process is running the task.
 func (t Task) Leased(home data.Home) bool { return home.Held(leaseName(t.ID)) }
 
+// Await returns once no process is running the task.
+func (t Task) Await(ctx context.Context, home data.Home) error {
+	release, err := home.Lock(ctx, leaseName(t.ID))
+	if err == nil {
+		release()
+	}
+	return err
+}
+
 // attempt runs a task whose lease is held, unless its last holder has dealt with it.
 // With insist it runs one that is backing off too.
 func (r Runner) attempt(ctx context.Context, id int64, insist bool) (ran bool, err error) {

@@ -40,6 +40,8 @@ type Runner struct {
 	Redact func(string) string
 	// Grace is how long running tasks get to finish when Run ends. Background work gets none.
 	Grace time.Duration
+	// Woke is sent to, if it has room, each time that Run looks at the queue.
+	Woke chan<- struct{}
 }
 
 func (r Runner) due(now time.Time) ([]Task, error) {
@@ -103,6 +105,10 @@ func (r Runner) Run(ctx context.Context) {
 	p := &pool{Runner: r, running: map[int64]running{}, ended: make(chan int64, width)}
 	closing, overdue := ctx.Done(), (<-chan time.Time)(nil)
 	for {
+		select {
+		case r.Woke <- struct{}{}:
+		default:
+		}
 		sleep, err := p.start(ctx)
 		if err != nil {
 			r.report(Task{}, err)

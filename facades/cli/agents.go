@@ -62,14 +62,23 @@ func (c *CLI) conclude(ctx context.Context, cmd *cobra.Command, agent *core.Agen
 
 // awaitErrands waits for the tasks that an answer has delegated, as a one-shot has no later in which to show them.
 func (c *CLI) awaitErrands(ctx context.Context, cmd *cobra.Command, agent *core.AgentCore, answer core.Answer) ([]core.Result, error) {
-	if leave, _ := cmd.Flags().GetBool("no-wait"); leave || len(answer.Tasks) == 0 {
+	if noWait(cmd) || len(answer.Tasks) == 0 {
 		return nil, nil
 	}
 	c.Note("Waiting for the result. Ctrl-C leaves the task running.")
-	results, err := agent.AwaitErrands(ctx, answer)
+	results, err := agent.AwaitErrands(ctx, answer, func(e core.Event) {
+		if e.Kind == core.Asking {
+			c.consent(ctx, agent, e.Step)
+		}
+	})
 	if errors.Is(err, context.Canceled) {
 		c.Note("The result comes with your next `hone` or `hone ask`.")
 		return nil, nil
 	}
 	return results, err
+}
+
+func noWait(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("no-wait") // a command without the flag waits
+	return wanted
 }

@@ -65,6 +65,13 @@ func (c *CLI) answer(cmd *cobra.Command, agent *core.AgentCore, in core.Input) e
 	var shown strings.Builder
 	aside := term.New(c.Err, c.Getenv)
 	in.Attended = term.IsTerminal(c.In) && aside.IsTerminal()
+	if in.Attended && !noWait(cmd) {
+		leave, err := agent.Host()
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
 	answer, err := agent.Handle(ctx, in, func(e core.Event) {
 		switch e.Kind {
 		case core.Delta:
@@ -83,9 +90,7 @@ func (c *CLI) answer(cmd *cobra.Command, agent *core.AgentCore, in core.Input) e
 			aside.Print(term.Progress(e)...)
 		case core.Asking:
 			stream.Hide()
-			question, cancel := context.WithTimeout(ctx, core.ConsentLife)
-			defer cancel()
-			agent.Consent(e.Step.ID, term.Consent(question, e.Step, c.In, aside))
+			c.consent(ctx, agent, e.Step)
 		}
 	})
 	stream.Close()
@@ -107,6 +112,13 @@ func (c *CLI) answer(cmd *cobra.Command, agent *core.AgentCore, in core.Input) e
 		c.Note(term.Footer(&answer))
 	}
 	return cmp.Or(out.Err(), c.conclude(ctx, cmd, agent, answer))
+}
+
+// consent puts a call to the owner, and waits for the answer.
+func (c *CLI) consent(ctx context.Context, agent *core.AgentCore, step *core.Step) {
+	ctx, cancel := context.WithTimeout(ctx, core.ConsentLife)
+	defer cancel()
+	agent.Consent(step.ID, term.Consent(ctx, step, c.In, term.New(c.Err, c.Getenv)))
 }
 
 // REPL runs a conversation, and makes reflection due when it ends.

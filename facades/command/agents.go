@@ -165,7 +165,7 @@ func restoreAgent(ctx context.Context, c *Chat, args []string) (Reply, error) {
 }
 
 func delegate(_ context.Context, c *Chat, args []string) (Reply, error) {
-	d, err := c.Agent.Delegate(core.Input{Session: c.Session(), Text: args[1], Address: c.Address, Attended: c.Address != core.Address{}}, args[0])
+	d, err := c.Agent.Delegate(core.Input{Session: c.Session(), Text: args[1], Address: c.Address, Attended: c.attended.Load() || c.Address != core.Address{}}, args[0])
 	if err != nil {
 		return Reply{}, err
 	}

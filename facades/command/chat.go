@@ -209,7 +209,14 @@ func (c *Chat) News(context.Context) (Reply, error) {
 // History returns what the user typed before, oldest first.
 func (c *Chat) History(context.Context) ([]string, error) { return c.Agent.DB.For(c.Scope).Typed(200) }
 
-// Learn runs background learning until ctx ends.
+// Learn runs background learning until ctx ends. If someone is there, the questions of this chat's delegated tasks come to emit too.
 func (c *Chat) Learn(ctx context.Context, emit func(core.Event)) error {
+	if c.attended.Load() {
+		leave, err := c.Agent.Host()
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
 	return c.Agent.Learn(ctx, emit)
 }

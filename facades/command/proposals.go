@@ -157,7 +157,7 @@ func editProposal(ctx context.Context, c *Chat, args []string) (Reply, error) {
 		return Reply{}, fmt.Errorf("proposal %d has no live draft to edit", p.ID)
 	}
 	return Reply{Edit: &Edit{Name: p.Skill + ".md", Text: p.Draft, Save: func(edited string) (Reply, error) {
-		p, err := c.Agent.EditProposal(context.WithoutCancel(ctx), p.ID, edited)
+		p, err := c.Agent.EditProposal(context.WithoutCancel(ctx), p.ID, edited, p.Hash)
 		return c.card(p), err
 	}}}, nil
 }

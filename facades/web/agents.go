@@ -3,6 +3,8 @@ package web
 import (
 	"context"
 
+	"github.com/labstack/echo/v4"
+
 	"hone/core"
 	"hone/core/agents"
 	"hone/data"
@@ -25,11 +27,47 @@ type (
 		Problems []string `json:"problems" doc:"names each broken agent, with its line"`
 	}
 	errand struct {
-		Task    string `json:"task"`
-		To      string `json:"to,omitempty" doc:"an agent, or strong; a subagent unless given"`
-		Session string `json:"session,omitempty" doc:"that gets the result; empty starts a new one"`
+		Task     string `json:"task"`
+		To       string `json:"to,omitempty" doc:"an agent, or strong; a subagent unless given"`
+		Session  string `json:"session,omitempty" doc:"that gets the result; empty starts a new one"`
+		Attended bool   `json:"attended,omitempty" doc:"the client will answer asking events; otherwise a call that needs consent is denied"`
 	}
 )
+
+type agentKey struct{}
+
+// PerAgent has a handler work on the agent that the query names, which AgentIn then gives it.
+func (s *Server) PerAgent(handle echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		name, err := s.Agent.FindAgent(c.QueryParam("agent"))
+		if err != nil {
+			return err
+		}
+		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), agentKey{}, name)))
+		return handle(c)
+	}
+}
+
+// AgentIn returns the agent that a request is for. Outside PerAgent, that is the default one.
+func (s *Server) AgentIn(ctx context.Context) *core.AgentCore {
+	name, _ := ctx.Value(agentKey{}).(string)
+	return s.Agent.For(name)
+}
+
+// ScopeIn returns the owner's scope with that agent.
+func (s *Server) ScopeIn(ctx context.Context) data.Scope { return s.AgentIn(ctx).DB.Scope() }
+
+func (s *Server) perAgent(r route) route {
+	r.handle, r.perAgent = s.PerAgent(r.handle), true
+	return r
+}
+
+func (s *Server) allPerAgent(routes []route) []route {
+	for i, r := range routes {
+		routes[i] = s.perAgent(r)
+	}
+	return routes
+}
 
 func (s *Server) agentRoutes() []route {
 	return []route{
@@ -60,28 +98,8 @@ func (s *Server) agentRoutes() []route {
 			return s.Agent.DeleteAgent(ctx, in.Name)
 		}),
 		act("POST /agents/{name}/restore", "Bring a deleted agent back", func(ctx context.Context, in named) error { return s.Agent.RestoreAgent(ctx, in.Name) }),
-		op("GET /agents/{name}/skills", "List an agent's skills and their records", func(ctx context.Context, in struct {
-			named
-			searching
-		}) (page data.Page[core.SkillSummary], err error) {
-			agent, err := s.Agent.FindAgent(in.Name)
-			if err == nil {
-				page, _, err = s.Agent.For(agent).SkillPage(ctx, in.Query, in.Paging)
-			}
-			return page, err
-		}),
-		op("GET /agents/{name}/sessions", "List the conversations with an agent, or search them", func(_ context.Context, in struct {
-			named
-			searching
-		}) (page data.Page[data.SessionHead], err error) {
-			agent, err := s.Agent.FindAgent(in.Name)
-			if err != nil {
-				return page, err
-			}
-			return s.Agent.Conversations(data.Scope{Agent: agent}, in.Query, in.Paging)
-		}),
 		op("POST /tasks", "Delegate a task; its result comes to the session and the inbox", func(_ context.Context, in struct{ Body errand }) (core.Delegation, error) {
-			return s.Agent.Delegate(core.Input{Session: in.Body.Session, Text: in.Body.Task}, in.Body.To)
+			return s.Agent.Delegate(core.Input{Session: in.Body.Session, Text: in.Body.Task, Attended: in.Body.Attended}, in.Body.To)
 		}),
 		op("GET /tasks/{id}", "Read a task; a delegated one names the session that holds its steps", func(_ context.Context, in byID) (core.TaskSummary, error) {
 			return s.Agent.Task(in.ID)

@@ -21,26 +21,26 @@ type (
 
 func (s *Server) memoryRoutes() []route {
 	notes := func(folder string) func(context.Context, data.Paging) (data.Page[memory.Note], error) {
-		return func(_ context.Context, p data.Paging) (data.Page[memory.Note], error) {
-			return s.Agent.Memory.Notes(folder, p)
+		return func(ctx context.Context, p data.Paging) (data.Page[memory.Note], error) {
+			return s.AgentIn(ctx).Memory.Notes(folder, p)
 		}
 	}
 	return append([]route{
 		op("GET /memory/search", "Search facts and past messages, as a turn does", func(ctx context.Context, in searching) (data.Page[memory.Item], error) {
-			items, _, err := s.Agent.Search(ctx, owner, in.Query, data.MaxPage)
+			items, _, err := s.AgentIn(ctx).Search(ctx, s.ScopeIn(ctx), in.Query, data.MaxPage)
 			return data.Slice(items, in.Paging), err
 		}),
-		op("GET /memory/changes", "List the changes to memory, the latest first", func(_ context.Context, p data.Paging) (data.Page[memory.Change], error) {
-			return s.Agent.Memory.ChangePage(p)
+		op("GET /memory/changes", "List the changes to memory, the latest first", func(ctx context.Context, p data.Paging) (data.Page[memory.Change], error) {
+			return s.AgentIn(ctx).Memory.ChangePage(p)
 		}),
 		op("POST /memory/changes/{id}/undo", "Take a change back; 0 is the latest that stands", func(ctx context.Context, in byID) (memory.Change, error) {
-			return s.Agent.Memory.Undo(ctx, in.ID)
+			return s.AgentIn(ctx).Memory.Undo(ctx, in.ID)
 		}),
 		op("POST /memory/forget", "Preview, or erase for good, a topic and all that was derived from it", func(ctx context.Context, in struct{ Body topic }) (core.Forgetting, error) {
 			if !in.Body.Erase {
-				return s.Agent.PreviewForget(owner, in.Body.Topic)
+				return s.AgentIn(ctx).PreviewForget(s.ScopeIn(ctx), in.Body.Topic)
 			}
-			return s.Agent.Forget(ctx, owner, in.Body.Topic)
+			return s.AgentIn(ctx).Forget(ctx, s.ScopeIn(ctx), in.Body.Topic)
 		}),
 		op("GET /memory/context", "Read the daily context, the latest day first", notes("context")),
 		op("GET /reflections", "Read the reports of reflections, the latest first", notes("reflections")),
@@ -50,21 +50,21 @@ func (s *Server) memoryRoutes() []route {
 
 func (s *Server) factRoutes() []route {
 	return []route{
-		op("GET /memory/facts", "List the facts, each with the message that it came from", func(_ context.Context, in struct {
+		op("GET /memory/facts", "List the facts, each with the message that it came from", func(ctx context.Context, in struct {
 			searching
 			File memory.File `query:"file" enum:"user_profile.md,preferences.md,entities.md,lessons.md"`
 		}) (data.Page[core.SourcedFact], error) {
-			facts, _, err := s.Agent.Facts(owner, in.File, in.Query, in.Paging)
+			facts, _, err := s.AgentIn(ctx).Facts(s.ScopeIn(ctx), in.File, in.Query, in.Paging)
 			return facts, err
 		}),
 		op("POST /memory/facts", "Remember a fact", func(ctx context.Context, in struct{ Body newFact }) (memory.Saved, error) {
-			return s.Agent.Remember(ctx, owner, in.Body.File, in.Body.Text)
+			return s.AgentIn(ctx).Remember(ctx, s.ScopeIn(ctx), in.Body.File, in.Body.Text)
 		}),
 		op("PUT /memory/facts/{fact}", "Give a fact new words", func(ctx context.Context, in struct {
 			Fact string `path:"fact"`
 			Body text
 		}) (memory.Change, error) {
-			return s.Agent.EditFact(ctx, owner, in.Fact, in.Body.Text)
+			return s.AgentIn(ctx).EditFact(ctx, s.ScopeIn(ctx), in.Fact, in.Body.Text)
 		}),
 	}
 }

@@ -44,6 +44,9 @@ func (d *document) operation(r route) object {
 		operation["security"] = []object{}
 	}
 	parameters := []object{}
+	if r.perAgent {
+		parameters = append(parameters, object{"name": "agent", "in": "query", "schema": object{"type": "string", "description": "whose; the default agent's unless given"}})
+	}
 	for _, field := range reflect.VisibleFields(r.in) {
 		if place, name := parameter(field); name != "" {
 			schema := d.infer(field.Type)

@@ -40,6 +40,7 @@ type route struct {
 	status       int
 	media        string // of an answer that is not JSON, or not always
 	handle       echo.HandlerFunc
+	perAgent     bool // it takes the query parameter agent
 }
 
 // none is no parameters, or no content.

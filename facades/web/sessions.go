@@ -35,9 +35,9 @@ type (
 
 func (s *Server) sessionRoutes() []route {
 	return []route{
-		op("GET /sessions", "List conversations, the latest first, or search them", func(_ context.Context, in searching) (data.Page[data.SessionHead], error) {
-			return s.Agent.Conversations(owner, in.Query, in.Paging)
-		}),
+		s.perAgent(op("GET /sessions", "List conversations, the latest first, or search them", func(ctx context.Context, in searching) (data.Page[data.SessionHead], error) {
+			return s.Agent.Conversations(s.ScopeIn(ctx), in.Query, in.Paging)
+		})),
 		op("GET /sessions/{session}", "Read a conversation, the latest exchange first", func(_ context.Context, in struct {
 			inSession
 			data.Paging

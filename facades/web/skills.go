@@ -22,6 +22,10 @@ type (
 		Text string `json:"text" doc:"the whole SKILL.md"`
 		Base string `json:"base" doc:"the hash of the text that was edited; 409 if the skill has changed since"`
 	}
+	draftEdit struct {
+		Text string `json:"text" doc:"the whole SKILL.md"`
+		Base string `json:"base" doc:"the hash of the draft that was edited; 409 if it has changed since"`
+	}
 	someVersion struct {
 		Version int `json:"version,omitempty" doc:"the one before the current, unless given"`
 	}
@@ -50,29 +54,30 @@ type (
 )
 
 func (s *Server) skillRoutes() []route {
-	library := s.Agent.Skills
 	return append([]route{
 		op("GET /skills", "List the skills and their records", func(ctx context.Context, in searching) (data.Page[core.SkillSummary], error) {
-			page, _, err := s.Agent.SkillPage(ctx, in.Query, in.Paging)
+			page, _, err := s.AgentIn(ctx).SkillPage(ctx, in.Query, in.Paging)
 			return page, err
 		}),
 		op("POST /skills", "Write a new skill", func(ctx context.Context, in struct{ Body newSkill }) (core.SkillText, error) {
-			return s.Agent.SaveSkill(ctx, in.Body.Name, in.Body.Text, "")
+			return s.AgentIn(ctx).SaveSkill(ctx, in.Body.Name, in.Body.Text, "")
 		}),
-		op("GET /skills/{name}", "Read a skill", func(ctx context.Context, in named) (core.SkillText, error) { return s.Agent.SkillText(ctx, in.Name, 0) }),
+		op("GET /skills/{name}", "Read a skill", func(ctx context.Context, in named) (core.SkillText, error) {
+			return s.AgentIn(ctx).SkillText(ctx, in.Name, 0)
+		}),
 		op("PUT /skills/{name}", "Save an edit as the next version", func(ctx context.Context, in struct {
 			named
 			Body skillEdit
 		}) (core.SkillText, error) {
-			return s.Agent.SaveSkill(ctx, in.Name, in.Body.Text, in.Body.Base)
+			return s.AgentIn(ctx).SaveSkill(ctx, in.Name, in.Body.Text, in.Body.Base)
 		}),
 		op("POST /skills/{name}/archive", "Put a skill away, with its versions", func(ctx context.Context, in named) (archived, error) {
-			path, err := library.Archive(ctx, in.Name)
+			path, err := s.AgentIn(ctx).Skills.Archive(ctx, in.Name)
 			return archived{filepath.Base(path)}, err
 		}),
-		act("POST /skills/{name}/restore", "Bring an archived skill back", func(ctx context.Context, in named) error { return library.Restore(ctx, in.Name) }),
+		act("POST /skills/{name}/restore", "Bring an archived skill back", func(ctx context.Context, in named) error { return s.AgentIn(ctx).Skills.Restore(ctx, in.Name) }),
 		op("POST /skills/{name}/test", "Replay a skill's past cases against an earlier version", func(ctx context.Context, in withVersion) (reflection.Proof, error) {
-			proof, _, err := s.Agent.TestSkill(ctx, in.Name, in.Body.Version)
+			proof, _, err := s.AgentIn(ctx).TestSkill(ctx, in.Name, in.Body.Version)
 			return proof, err
 		}),
 		op("POST /route", "Show which skill a request would get, and record nothing", s.route),
@@ -85,36 +90,36 @@ func (s *Server) versionRoutes() []route {
 			named
 			data.Paging
 		}) (data.Page[core.SkillVersion], error) {
-			versions, err := s.Agent.SkillVersions(ctx, in.Name)
+			versions, err := s.AgentIn(ctx).SkillVersions(ctx, in.Name)
 			return data.Slice(versions, in.Paging), err
 		}),
 		op("GET /skills/{name}/versions/{version}", "Read one version", func(ctx context.Context, in struct {
 			named
 			Version int `path:"version"`
 		}) (core.SkillText, error) {
-			return s.Agent.SkillText(ctx, in.Name, in.Version)
+			return s.AgentIn(ctx).SkillText(ctx, in.Name, in.Version)
 		}),
 		op("GET /skills/{name}/diff", "Compare two versions, by default the last two", func(ctx context.Context, in struct {
 			named
 			From int `query:"from"`
 			To   int `query:"to"`
 		}) (diff text, err error) {
-			diff.Text, err = s.Agent.Skills.Compare(ctx, in.Name, in.From, in.To)
+			diff.Text, err = s.AgentIn(ctx).Skills.Compare(ctx, in.Name, in.From, in.To)
 			return diff, err
 		}),
 		op("POST /skills/{name}/rollback", "Bring an earlier version back, as a new one", func(ctx context.Context, in withVersion) (saved versionSaved, err error) {
-			_, saved.Version, err = s.Agent.Skills.Rollback(ctx, in.Name, in.Body.Version)
+			_, saved.Version, err = s.AgentIn(ctx).Skills.Rollback(ctx, in.Name, in.Body.Version)
 			return saved, err
 		}),
 	}
 }
 
 func (s *Server) route(ctx context.Context, in struct{ Body text }) (routed, error) {
-	catalog, err := s.Agent.Skills.Scan(ctx)
+	catalog, err := s.AgentIn(ctx).Skills.Scan(ctx)
 	if err != nil {
 		return routed{}, err
 	}
-	route := s.Agent.Route(ctx, catalog, in.Body.Text)
+	route := s.AgentIn(ctx).Route(ctx, catalog, in.Body.Text)
 	found := routed{Shortlist: append([]skills.Candidate{}, route.Shortlist...), Threshold: route.Threshold}
 	if route.Skill != "" {
 		found.Skill = &route.Skill
@@ -134,18 +139,18 @@ func (s *Server) proposalRoutes() []route {
 			live, err := s.Agent.Proposals(ctx)
 			return data.Slice(live, in.Paging), err
 		}),
-		op("POST /proposals", "Have the model draft a skill or a revision, and wait for it", func(ctx context.Context, in struct{ Body wish }) (core.Proposal, error) {
-			if in.Body.Wish != "" && !s.Agent.Skills.Taken(in.Body.Skill) {
-				return s.Agent.ProposeSkill(ctx, in.Body.Skill, in.Body.Wish)
+		s.perAgent(op("POST /proposals", "Have the model draft a skill or a revision, and wait for it", func(ctx context.Context, in struct{ Body wish }) (core.Proposal, error) {
+			if in.Body.Wish != "" && !s.AgentIn(ctx).Skills.Taken(in.Body.Skill) {
+				return s.AgentIn(ctx).ProposeSkill(ctx, in.Body.Skill, in.Body.Wish)
 			}
-			return s.Agent.ProposeRevision(ctx, in.Body.Skill, in.Body.Wish)
-		}),
+			return s.AgentIn(ctx).ProposeRevision(ctx, in.Body.Skill, in.Body.Wish)
+		})),
 		op("GET /proposals/{id}", "Read a proposal, with its evidence and replay", func(_ context.Context, in byID) (core.Proposal, error) { return s.Agent.Proposal(in.ID) }),
 		op("PUT /proposals/{id}", "Replace a proposal's draft", func(ctx context.Context, in struct {
 			byID
-			Body text
+			Body draftEdit
 		}) (core.Proposal, error) {
-			return s.Agent.EditProposal(ctx, in.ID, in.Body.Text)
+			return s.Agent.EditProposal(ctx, in.ID, in.Body.Text, in.Body.Base)
 		}),
 		op("POST /proposals/{id}/approve", "Carry a proposal out", func(ctx context.Context, in byID) (saved versionSaved, err error) {
 			saved.Version, err = s.Agent.Approve(ctx, in.ID)

@@ -98,7 +98,7 @@ func (s *Server) Run(ctx context.Context, ui UI) error {
 func (s *Server) routes() []route {
 	return slices.Concat(
 		tagged("Server", s.serverRoutes()), tagged("Chat", s.chatRoutes()), tagged("Sessions", s.sessionRoutes()),
-		tagged("Agents", s.agentRoutes()), tagged("Skills", s.skillRoutes()), tagged("Proposals", s.proposalRoutes()), tagged("Memory", s.memoryRoutes()),
+		tagged("Agents", s.agentRoutes()), tagged("Skills", s.allPerAgent(s.skillRoutes())), tagged("Proposals", s.proposalRoutes()), tagged("Memory", s.allPerAgent(s.memoryRoutes())),
 		tagged("Schedules and tasks", s.workRoutes()), tagged("Tools", s.toolRoutes()), tagged("Workspace", s.fileRoutes()),
 		tagged("Voice", s.voiceRoutes()), tagged("Settings", s.settingsRoutes()), tagged("OpenAI", s.openAIRoutes()),
 	)

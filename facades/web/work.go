@@ -22,7 +22,7 @@ func (s *Server) workRoutes() []route {
 			all, err := s.Agent.Schedules(owner)
 			return data.Slice(all, p), err
 		}),
-		op("POST /schedules", "Schedule a reminder or a job", s.addSchedule),
+		s.perAgent(op("POST /schedules", "Schedule a reminder or a job", s.addSchedule)),
 		op("GET /schedules/{id}/runs", "List a schedule's latest runs", func(_ context.Context, in struct {
 			byID
 			data.Paging
@@ -52,5 +52,6 @@ func (s *Server) addSchedule(ctx context.Context, in struct{ Body newSchedule })
 	if schedule.Grants, err = s.Agent.ParseGrants(in.Body.Grants); err != nil {
 		return schedule, err
 	}
-	return s.Agent.AddSchedule(ctx, schedule)
+	schedule.Scope = s.ScopeIn(ctx)
+	return s.AgentIn(ctx).AddSchedule(ctx, schedule)
 }

@@ -7,7 +7,7 @@ const editor = document.querySelector("#editor");
 /** @param {HTMLFormElement} form */
 async function showConflict(form) {
   const text = find("textarea", HTMLTextAreaElement, form).value;
-  const conflict = find("[data-base]", HTMLElement, await fragment(`/ui/skills/${form.dataset.skill}/conflict`, { text }));
+  const conflict = find("[data-base]", HTMLElement, await fragment(`/ui/skills/${form.dataset.skill}/conflict${location.search}`, { text }));
   find("[name=base]", HTMLInputElement, form).value = conflict.dataset.base ?? "";
   find("#conflict", HTMLElement).replaceChildren(conflict);
   find("#save", HTMLElement).textContent = "Save over it";

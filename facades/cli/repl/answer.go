@@ -85,6 +85,10 @@ func (m *model) background(e core.Event) {
 		m.learning = term.OneLine(e.Text)
 	case core.Proposed:
 		m.wantNews = true
+	case core.Asking:
+		m.errands = append(m.errands, &question{step: e.Step, turn: e.Turn})
+	case core.Joined:
+		m.withdraw(e.Turn)
 	}
 }
 

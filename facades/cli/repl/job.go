@@ -86,7 +86,7 @@ func (m *model) advance() tea.Cmd {
 	case m.leaving, m.edit != nil: // both take the screen, so the outbox goes first
 	case len(m.queue) > 0:
 		m.front(m.send())
-	case m.wantNews && m.offer == nil:
+	case m.wantNews && m.offer == nil && len(m.errands) == 0:
 		// Ask only when the reply can be shown: News counts it as seen, and it
 		// must not take the place of an offer that the owner is reading.
 		m.wantNews = false
@@ -114,6 +114,9 @@ func (m *model) send() *job {
 func (m *model) start(label string, run call) *job {
 	ctx, cancel := context.WithCancel(m.ctx)
 	j := &job{cancel: cancel, label: label}
+	for _, q := range m.errands { // it is about to scroll out of sight, so it must be shown again
+		q.printed, q.guard = false, guard{}
+	}
 	m.calls.Go(func() {
 		defer cancel()
 		reply, err := run(ctx, func(e core.Event) { m.mailbox.post(func() { m.receive(j, e) }) })

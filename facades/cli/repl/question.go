@@ -11,16 +11,33 @@ import (
 // question is a step that awaits the owner's consent. Only a job's first is on the screen.
 type question struct {
 	step    *core.Step
-	printed bool // it has gone to the outbox
+	turn    int64 // of a delegated task
+	printed bool  // it has gone to the outbox
 	guard
+}
+
+// questions returns the line whose first may be on the screen.
+func (m *model) questions() *[]*question {
+	if m.job != nil {
+		return &m.job.questions
+	}
+	return &m.errands
 }
 
 // question returns the one that the owner is being asked, if any.
 func (m *model) question() *question {
-	if m.job == nil || len(m.job.questions) == 0 {
-		return nil
+	if open := *m.questions(); len(open) > 0 && (m.job != nil || len(m.queue) == 0 && m.edit == nil && !m.editing && !m.leaving) {
+		return open[0]
 	}
-	return m.job.questions[0]
+	return nil
+}
+
+// withdraw ends a delegated task's question that the owner has not answered here.
+func (m *model) withdraw(turn int64) {
+	if q := m.question(); q != nil && q.turn == turn && q.printed {
+		m.hint("That question is no longer open.")
+	}
+	m.errands = slices.DeleteFunc(m.errands, func(q *question) bool { return q.turn == turn })
 }
 
 // ask puts the request in scrollback, where it can be whole at any length.
@@ -56,8 +73,8 @@ func (m *model) answerQuestion(text string) bool {
 }
 
 func (m *model) consent(answer core.Consent, outcome string) {
-	q := m.question()
-	m.job.questions = m.job.questions[1:]
+	q, open := m.question(), m.questions()
+	*open = (*open)[1:]
 	if !m.chat.Consent(q.step.ID, answer) {
 		outcome = "Too late: the question had expired, or was answered elsewhere."
 	}

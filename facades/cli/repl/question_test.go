@@ -198,3 +198,30 @@ func TestPipeIsUnattendedAndGetsStepsOnStderr(t *testing.T) {
 	equal(t, out, "done\nre: y\n")
 	wantText(t, errOut, 3)
 }
+
+func TestDelegatedQuestionWaitsUntilItIsInSight(t *testing.T) {
+	sit(t, func(u *user) {
+		background := func(e core.Event, turn int64) {
+			e.Turn = turn
+			u.chat.learn <- e
+			synctest.Wait()
+		}
+		u.begin()
+		background(asking(1, "ls", ""), 7)
+		u.seesNo("allow once")
+		u.hear(answered("done"))
+		u.sees("allow once")
+		u.write("hello\n")
+		if all := strings.Join(u.printed, "\n"); strings.Count(all, "Allow? Run") != 2 {
+			u.Errorf("it was not shown again after the answer:\n%s", all)
+		}
+		background(asking(2, "rm a", ""), 8)
+		u.write("y")
+		background(kind(core.Joined), 7)
+		u.write("\n")
+		u.consented()
+		u.write("n\n")
+		u.consented("2 deny")
+		u.seesNo("allow once")
+	})
+}

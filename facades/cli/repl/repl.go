@@ -30,7 +30,8 @@ type Chat interface {
 	News(ctx context.Context) (command.Reply, error)
 	// History returns earlier messages, oldest first. The REPL keeps no history file.
 	History(ctx context.Context) ([]string, error)
-	// Learn runs background learning until ctx ends. It emits Learning, Notice and Proposed events.
+	// Learn runs background learning until ctx ends. It emits Learning, Notice and Proposed events,
+	// and for a delegated task Asking, which stands until that turn's Joined.
 	Learn(ctx context.Context, emit func(core.Event)) error
 	// Consent answers an Asking event, without waiting for the step. It returns
 	// false when the question has already been answered or has expired.

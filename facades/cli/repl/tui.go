@@ -30,11 +30,12 @@ type model struct {
 	input  *input
 	menu   menu
 
-	job      *job     // the one call that holds the conversation
-	behind   []*job   // messages sent in mid-turn, oldest first
-	beside   int      // immediate commands that are running
-	queue    []entry  // lines that wait for their turn
-	held     []func() // output that waits, so as not to split an answer
+	job      *job        // the one call that holds the conversation
+	behind   []*job      // messages sent in mid-turn, oldest first
+	beside   int         // immediate commands that are running
+	queue    []entry     // lines that wait for their turn
+	held     []func()    // output that waits, so as not to split an answer
+	errands  []*question // of delegated tasks; they wait until the conversation is idle
 	edit     *command.Edit
 	offer    *offer
 	wantNews bool

@@ -124,6 +124,8 @@ func (m *model) status(menuShown int) string {
 		parts = append(parts, fmt.Sprintf("Tab steps through all %d", n))
 	case n > 0:
 		parts = append(parts, "Tab completes")
+	case m.question() != nil && m.job == nil:
+		parts = append(parts, "Esc denies")
 	case m.question() != nil:
 		parts = append(parts, "Esc denies · Ctrl-C stops the turn")
 	case m.waiting() && m.job.ticks > 0:
