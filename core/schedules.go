@@ -64,7 +64,7 @@ func scheduleOf(r when.Request) tasks.Schedule {
 }
 
 // AddSchedule stores a schedule, of which the caller gives Scope, Action, Text, Timing, and
-// To and Grants if it has any. A heartbeat replaces the one before it.
+// To and Grants if it has any, and the State of one that begins paused. A heartbeat replaces the one before it.
 func (a *AgentCore) AddSchedule(ctx context.Context, c tasks.Schedule) (tasks.Schedule, error) {
 	return a.addSchedule(ctx, c, false)
 }
@@ -91,7 +91,11 @@ func (a *AgentCore) addSchedule(ctx context.Context, c tasks.Schedule, again boo
 		if len(slices.DeleteFunc(others, func(other tasks.Schedule) bool { return other.State == tasks.Finished })) >= limit {
 			return invalidf("there are already %d schedules, which is the limit; delete one first", limit)
 		}
-		return errors.Join(err, c.Create(s, a.Now()))
+		paused := c.State == tasks.Paused
+		if err = errors.Join(err, c.Create(s, a.Now())); err == nil && paused {
+			err = c.Pause(s, a.Now())
+		}
+		return err
 	})
 	return c, err
 }

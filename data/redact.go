@@ -48,9 +48,29 @@ func (s Secrets) FoundIn(text string) bool {
 	return strings.Contains(s.Redact(text), Redacted) || secretShape().MatchString(text)
 }
 
+// RedactKeys replaces what is surely a key, whether or not it is known.
+func RedactKeys(text string) string {
+	// The pattern is slow, and most texts have no word that is long enough for it.
+	long := strings.Contains(text, "PRIVATE KEY")
+	for i, run := 0, 0; i < len(text) && !long; i++ {
+		if run++; text[i] <= ' ' || text[i] > '~' {
+			run = 0
+		}
+		long = run > 16
+	}
+	if !long {
+		return text
+	}
+	return keyShape().ReplaceAllLiteralString(text, Redacted)
+}
+
+const keyPattern = `\b(sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza|hf_|nvapi-)[\w-]{16,}` +
+	`|-----BEGIN [A-Z ]*PRIVATE KEY(-----[\s\w+/=\\:,-]*?-----END [A-Z ]*-----)?|\b\d{8,}:[\w-]{30,}|\beyJ[\w-]{16,}\.[\w-]{16,}(\.[\w-]+)?`
+
+var keyShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(keyPattern) })
+
 var secretShape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza|hf_|nvapi-)[\w-]{16,}` +
-		`|-----BEGIN [A-Z ]*PRIVATE KEY|\b\d{8,}:[\w-]{30,}|\beyJ[\w-]{16,}\.[\w-]{16,}` +
+	return regexp.MustCompile(keyPattern +
 		`|\b(\d{4}[ -]?){3}\d{3,4}\b|(?i:\b(password|passphrase|passcode|api[ _-]?key|pin)\b[^.?!\n]{0,40}?( is |: ?|= ?)\S{4,})` +
 		`|(?i:\b(secret|token|password|passcode|pin)( is |: ?|= ?| )\S*\d\S{3,})`)
 })

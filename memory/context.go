@@ -15,6 +15,8 @@ import (
 // wholeDay opens the heading of the note that sums up a day's other notes.
 const wholeDay = "The whole day"
 
+const dayTitle = "Monday, 2 January 2006"
+
 func contextFile(day time.Time) string { return "context/" + day.Format(time.DateOnly) + ".md" }
 
 // AddContext notes what a stretch of conversation was about, in the file of its day. The
@@ -30,7 +32,7 @@ func (m *Memory) addNote(ctx context.Context, day time.Time, heading, summary st
 		if err != nil || strings.Contains(text, "## "+heading+"\n") {
 			return err
 		}
-		return m.extend(contextFile(day), day.Format("Monday, 2 January 2006"), "## "+heading+"\n\n"+summary+"\n")
+		return m.extend(contextFile(day), day.Format(dayTitle), "## "+heading+"\n\n"+summary+"\n")
 	})
 }
 

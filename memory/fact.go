@@ -21,6 +21,8 @@ type Fact struct {
 	Date time.Time `json:"date,omitzero"` // zero for a line written by hand without one
 	// Turn is where the owner said it. Without one, the owner added it directly.
 	Turn int64 `json:"turn,omitempty"`
+	// From names the assistant that it was imported from.
+	From string `json:"from,omitempty"`
 	// Line is the fact as its file has it.
 	Line string `json:"line,omitempty"`
 }
@@ -40,12 +42,14 @@ func (f Fact) written() Fact { return factIn(f.File, plainLine(f.bullet())) }
 
 func plainLine(line string) string { return strings.TrimSpace(strings.ReplaceAll(line, "\u00a0", " ")) }
 
-const byOwner = "added by the owner"
+const byOwner, byImport = "added by the owner", "imported from "
 
 func (f Fact) bullet() string {
 	source := byOwner
 	if f.Turn != 0 {
 		source = fmt.Sprintf("turn %d", f.Turn)
+	} else if f.From != "" {
+		source = byImport + f.From
 	}
 	return fmt.Sprintf("- %s (%s, %s)", search.Clip(f.Text, MaxFact), f.Date.Format(time.DateOnly), source)
 }
@@ -80,7 +84,10 @@ func parseFact(line string) Fact {
 	date, err := time.Parse(time.DateOnly, day)
 	fact := Fact{Text: line[:open], Date: date}
 	_, turnErr := fmt.Sscanf(source, "turn %d)", &fact.Turn)
-	if err != nil || !strings.HasSuffix(source, ")") || turnErr != nil && source != byOwner+")" {
+	if from, imported := strings.CutPrefix(source, byImport); imported {
+		fact.From = strings.TrimSuffix(from, ")")
+	}
+	if err != nil || !strings.HasSuffix(source, ")") || turnErr != nil && source != byOwner+")" && fact.From == "" {
 		return Fact{Text: line}
 	}
 	return fact

@@ -1,4 +1,4 @@
-// Package importer brings in conversations from elsewhere. It may import core and data.
+// Package importer brings in conversations, and what other assistants have kept. It may import core and all below it.
 package importer
 
 import (

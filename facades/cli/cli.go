@@ -52,11 +52,7 @@ func (c *CLI) Commands() []*cobra.Command {
 	}
 	groups["skills"].AddCommand(c.route(), c.addSkills())
 	groups["memory"].AddCommand(c.search())
-	imports := &cobra.Command{Use: "import", Short: "Bring in data from elsewhere", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fmt.Errorf("%w: hone import chat FILE", command.ErrUsage)
-	}}
-	imports.AddCommand(c.importChat())
-	return append(top, imports)
+	return append(top, c.imports())
 }
 
 // withChat opens the assistant for a command.

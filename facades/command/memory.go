@@ -45,6 +45,8 @@ func listFacts(_ context.Context, c *Chat, _ []string) (Reply, error) {
 			date, source = "", "by hand"
 		} else if f.Turn != 0 {
 			source = fmt.Sprintf("turn %d", f.Turn)
+		} else if f.From != "" {
+			source = f.From
 		}
 		return []string{f.ID, string(f.File), date, source, search.Clip(f.Text, 200)}
 	})
