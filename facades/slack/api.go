@@ -146,11 +146,12 @@ func (a *App) callWith(ctx context.Context, token, method string, p params, resu
 		OK            bool
 		Error, Needed string
 	}
-	if json.Unmarshal(body, &answer) != nil || !answer.OK && answer.Error == "" {
+	switch {
+	case json.Unmarshal(body, &answer) != nil || !answer.OK && answer.Error == "":
 		return nil, fmt.Errorf("the answer to %s is not Slack's; check HONE_SLACK_API and any proxy", method)
-	} else if !answer.OK {
+	case !answer.OK:
 		return nil, a.explain(refusal(answer.Error), answer.Needed)
-	} else if result != nil {
+	case result != nil:
 		_ = json.Unmarshal(body, result) // a field of an unexpected type costs only itself
 	}
 	return header, nil

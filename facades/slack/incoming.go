@@ -182,12 +182,15 @@ func (l *listener) quoteThread(ctx context.Context, reply message, in *chat.Inco
 func (l *listener) read(ctx context.Context, text string) string {
 	var out strings.Builder
 	for text != "" {
-		var before, inside string
-		before, text, _ = strings.Cut(text, "<") // a bracket that was typed comes escaped
-		inside, text, _ = strings.Cut(text, ">")
+		before, rest, opened := strings.Cut(text, "<")
+		inside, after, closed := strings.Cut(rest, ">")
 		out.WriteString(before)
 		switch target, label, _ := strings.Cut(inside, "|"); {
-		case target == "", target == "@"+l.me.ID:
+		case !opened:
+		case !closed || strings.ContainsAny(target, " <") || !strings.ContainsAny(target, "@#!:"): // typed, in a command that came unescaped
+			out.WriteString("<")
+			after = rest
+		case target == "@"+l.me.ID:
 		case target[0] == '@', target[0] == '#':
 			out.WriteString(target[:1] + l.nameOf(ctx, target[1:]))
 		case target[0] == '!':
@@ -197,6 +200,7 @@ func (l *listener) read(ctx context.Context, text string) string {
 		default:
 			out.WriteString("[" + label + "](" + target + ")")
 		}
+		text = after
 	}
 	return strings.TrimSpace(strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(out.String()))
 }

@@ -56,11 +56,11 @@ func (a *App) Send(ctx context.Context, to core.Address, post chat.Post) (string
 		err := a.call(ctx, "chat.postMessage", p, &sent)
 		switch r := string(refused(err)); {
 		case strings.Contains(r, "blocks") && p["blocks"] != "":
-			text := post.Text.String()
+			lines := []string{post.Text.String()}
 			for _, b := range post.Buttons {
-				text += "\n" + b.Label + ": " + slash + " " + b.Line[1:]
+				lines = append(lines, b.Label+": "+slash+" "+strings.TrimPrefix(b.Line, "/"))
 			}
-			p["blocks"], p["text"] = "", escape(text)
+			p["blocks"], p["text"] = "", escape(strings.Join(lines, "\n"))
 		case (strings.Contains(r, "thread") || r == "cannot_reply_to_message") && p["thread_ts"] != "": // locked or deleted
 			p["thread_ts"] = ""
 		default:
