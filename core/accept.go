@@ -46,6 +46,7 @@ func (a *AgentCore) clean(text string) string {
 
 // turnOf makes the record of a message.
 func (a *AgentCore) turnOf(in Input) data.Turn {
+	a.learnTargets()
 	t := data.Turn{Session: in.Session, Time: a.Now(), Origin: data.FromUser, Input: cmp.Or(a.clean(in.Text), noComment), Material: a.clean(in.Material)}
 	t.Speaker = search.Clip(a.clean(strings.ReplaceAll(in.Speaker, ":", " ")), 40)
 	if in.Session == "" {

@@ -28,10 +28,11 @@ func (a *AgentCore) Learn(ctx context.Context, emit func(Event)) error {
 
 // Work runs the tasks that are due and that no other process is running.
 func (a *AgentCore) Work(ctx context.Context, emit func(Event)) error {
-	return a.runner(emit, false).Drain(ctx, false)
+	drain := func() error { return a.runner(emit, false).Drain(ctx, false) }
+	return errors.Join(drain(), a.retryNotifications(ctx, drain))
 }
 
-// NeedsWorker reports whether learning or a delegated task is due, and no long-lived process will run it.
+// NeedsWorker reports whether learning, a delegated task or a notification is due, and no long-lived process will run it.
 func (a *AgentCore) NeedsWorker() bool {
 	due, _ := tasks.Due(a.DB.Store, a.Now()) // on an error, the next process looks again
 	return slices.ContainsFunc(due, func(t tasks.Task) bool { return a.runsUnasked(t) && !t.Leased(a.DB.Home) }) && !a.DB.Home.Held(learningFlag)
@@ -70,7 +71,7 @@ func (a *AgentCore) runsUnasked(t tasks.Task) bool {
 	} else if t.Kind == embedTask {
 		return a.Models().Embedding.Embedder != nil // or else it is left to a process that has the model
 	}
-	return background(t) && (a.Learning.Enabled || t.Kind == summaryTask) && a.Models().Err == nil
+	return t.Kind == sendTask+TargetChannel || background(t) && (a.Learning.Enabled || t.Kind == summaryTask) && a.Models().Err == nil
 }
 
 // runner returns the runner of background work. asked says that the owner is waiting for it.
@@ -82,6 +83,8 @@ func (a *AgentCore) runner(emit func(Event), asked bool) tasks.Runner {
 		switch t.Kind {
 		case turnTask:
 			return a.runTurn(ctx, t)
+		case sendTask + TargetChannel:
+			return a.deliver(ctx, t)
 		case draftTask:
 			return a.draftIdea(ctx, t.Subject, emit)
 		case reflectTask:

@@ -122,6 +122,9 @@ func (a *AgentCore) Send(out Outbound) error {
 
 // QueueOutbound is Send inside the caller's transaction. It ignores Key.
 func (a *AgentCore) QueueOutbound(s data.Store, out Outbound) error {
+	if err := a.redirect(s, &out); err != nil {
+		return err
+	}
 	if out.Text = a.redact(out.Text); out.To.Channel == terminal {
 		notice := Event{Kind: Notice, Text: cmp.Or(out.headline, out.Text), Log: "a message waits for you in Studio, or with your next `hone`"}
 		s.After(func() { a.published(func(Event) {})(notice) })

@@ -52,6 +52,7 @@ type Options struct {
 	Budget   Budget
 	Learning reflection.Settings
 	Now      func() time.Time // in the owner's time zone
+	Notifier Channel          // delivers to targets
 }
 
 // AgentCore is the assistant. It is safe for concurrent use, and several
@@ -96,6 +97,7 @@ func New(o Options) *AgentCore {
 		Agents: &agents.Folder{Home: o.DB.Home, Now: o.Now}, agent: o.DB.Scope().Agent, toolIndex: &toolIndex{},
 	}
 	a.common = &common{root: a}
+	a.channels.Store(TargetChannel, o.Notifier)
 	a.SetModels(o.Models)
 	return a
 }
@@ -114,7 +116,10 @@ func (a *AgentCore) Models() Models {
 }
 
 // SetModels changes the models for the turns that start from now on.
-func (a *AgentCore) SetModels(m Models) { a.models.Store(&m) }
+func (a *AgentCore) SetModels(m Models) {
+	a.models.Store(&m)
+	a.learnTargets()
+}
 
 func (a *AgentCore) redact(text string) string { return a.models.Load().Secrets.Redact(text) }
 

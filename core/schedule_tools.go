@@ -148,11 +148,18 @@ func (a *AgentCore) prepareSchedule(t *turn, args scheduleArgs) (call tools.Call
 	if c.Grants, err = a.ParseGrants(args.Allow); err != nil {
 		return call, err
 	}
+	if c, err = a.aim(c); err != nil {
+		return call, err
+	}
 	detail := []string{fmt.Sprintf("%s (%s), %s: %s", c.Timing.Words, c.Timing.Zone, c.Action, c.Text)}
+	sends := c.To.Channel == TargetChannel
+	if sends {
+		detail = append(detail, "Its results go to the target "+c.To.Chat)
+	}
 	for _, grant := range c.Grants {
 		detail = append(detail, "Without asking: "+grant.String())
 	}
-	call.Action = t.guarding(tools.Action{Summary: "schedule " + c.Timing.Words, Detail: strings.Join(detail, "\n"), AlwaysAsk: len(c.Grants) > 0})
+	call.Action = t.guarding(tools.Action{Summary: "schedule " + c.Timing.Words, Detail: strings.Join(detail, "\n"), AlwaysAsk: sends || len(c.Grants) > 0})
 	call.Run = func(ctx context.Context) (tools.Result, error) {
 		c, err := a.AddSchedule(ctx, a.caughtUp(c))
 		if err != nil {

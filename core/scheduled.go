@@ -82,7 +82,7 @@ func (a *AgentCore) launch(s data.Store, c *tasks.Schedule, due time.Time) (err 
 		if due, err := a.beat(s, c, &in); !due {
 			return err
 		}
-	case in.Address.Channel != terminal: // so that "tell me more" has something to refer to
+	case in.Address.Channel != terminal && in.Address.Channel != TargetChannel: // so that "tell me more" has something to refer to
 		if in.Session, err = sessionAt(s, in.Address); err != nil {
 			return err
 		}

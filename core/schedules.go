@@ -102,7 +102,9 @@ func (a *AgentCore) addSchedule(ctx context.Context, c tasks.Schedule, again boo
 
 // vetSchedule checks a new schedule, and names the skill that it speaks of.
 func (a *AgentCore) vetSchedule(ctx context.Context, c tasks.Schedule) (_ tasks.Schedule, err error) {
-	c.Text = a.clean(c.Text)
+	if c, err = a.aim(c); err != nil {
+		return c, err
+	}
 	next, err := c.Timing.Next(a.Now())
 	if err != nil || next.IsZero() {
 		return c, invalidf("that time never comes")
@@ -241,8 +243,8 @@ func (a *AgentCore) GrantSchedule(id int64, grant string) (tasks.Schedule, error
 func (a *AgentCore) ParseGrants(grants []string) (rules tools.Rules, err error) {
 	for _, grant := range grants {
 		kind, value, _ := strings.Cut(a.clean(grant), " ")
-		if !slices.Contains([]tools.RuleKind{tools.CommandRule, tools.SiteRule, tools.SendRule, tools.HostRule, tools.ToolRule, tools.FolderRule}, tools.RuleKind(kind)) {
-			return nil, invalidf("%q is no grant; begin it with command, site, send, host, tool or folder", grant)
+		if !slices.Contains([]tools.RuleKind{tools.CommandRule, tools.SiteRule, tools.SendRule, tools.TargetRule, tools.HostRule, tools.ToolRule, tools.FolderRule}, tools.RuleKind(kind)) {
+			return nil, invalidf("%q is no grant; begin it with command, site, send, target, host, tool or folder", grant)
 		}
 		rule, err := tools.NewRule(tools.RuleKind(kind), value)
 		if err != nil {
@@ -255,7 +257,10 @@ func (a *AgentCore) ParseGrants(grants []string) (rules tools.Rules, err error) 
 
 // What says in one line what a schedule does.
 func What(c tasks.Schedule) string {
-	switch {
+	switch target := c.To.Chat; {
+	case c.To.Channel == TargetChannel:
+		c.To = Address{}
+		return strings.Replace(What(c), "remind you", "give a reminder", 1) + ", and send it to " + target
 	case c.Action == tasks.Heartbeat:
 		return "heartbeat"
 	case c.Action == tasks.Remind && c.Text == "":

@@ -55,10 +55,10 @@ func (a *AgentCore) concernsTerminal(t tasks.Task) bool {
 	}
 	if t.Kind == turnTask {
 		queued, err := loadTurn(a.DB.Store, t)
-		return err == nil && queued.in.Address.Channel == terminal
+		return err == nil && (queued.in.Address.Channel == terminal || queued.in.Address.Channel == TargetChannel)
 	}
 	c, err := t.Schedule(a.DB.Store)
-	return err == nil && c.To == Address{}
+	return err == nil && (c.To == Address{} || c.To.Channel == TargetChannel)
 }
 
 // attend runs background work, and those other tasks that takes accepts, until ctx ends.

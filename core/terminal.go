@@ -49,7 +49,11 @@ func (a *AgentCore) bounce(s data.Store, t tasks.Task, cause error) error {
 		}
 		return (&tasks.Schedule{ID: d.Schedule}).Pause(s, a.Now())
 	}
-	text := fmt.Sprintf("%s\n\n(This could not be sent to you on %s: %v.)", d.Text, d.To.Channel, cause)
+	whom := "you on " + d.To.Channel
+	if d.To.Channel == TargetChannel {
+		whom = d.To.Chat
+	}
+	text := fmt.Sprintf("%s\n\n(This could not be sent to %s: %v.)", d.Text, whom, cause)
 	return a.QueueOutbound(s, Outbound{To: Address{Channel: terminal}, Text: text, Files: d.Files})
 }
 

@@ -91,7 +91,8 @@ func (a *AgentCore) AllTools(ctx context.Context) ([]tools.Tool, []error) {
 
 // wiredTools are those that the wiring gave.
 func (a *AgentCore) wiredTools(ctx context.Context) (all []tools.Tool, problems []error) {
-	all = slices.Concat(a.Tools.Core, a.Tools.Others)
+	all, problems = a.notifyTools()
+	all = slices.Concat(a.Tools.Core, a.Tools.Others, all)
 	taken := map[string]bool{}
 	for _, tool := range slices.Concat(a.ownTools(nil), a.scheduleTools(nil), a.delegateTools(nil), all) {
 		taken[tool.Name] = true

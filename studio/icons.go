@@ -16,6 +16,7 @@ func icon(name string) template.HTML {
 		"memory":    "M7 3h10a1 1 0 0 1 1 1v17l-6-4-6 4V4a1 1 0 0 1 1-1z",
 		"overview":  "M4 4v16h16M8 15l4-4 3 2 5-6",
 		"schedules": "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
+		"targets":   "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 20a2.5 2.5 0 0 0 4 0",
 		"tasks":     "M4 7l2 2 3-4M4 16l2 2 3-4M13 7h7M13 17h7",
 		"audit":     "M12 3l8 3v6c0 4-3 7.5-8 9-5-1.5-8-5-8-9V6zM9 12l2 2 4-4",
 		"files":     "M3 7a2 2 0 0 1 2-2h4l2 3h8a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z",

@@ -68,6 +68,7 @@ func (s *Studio) Mount(ui *echo.Group) {
 		"/overview":          bound(s.overview),
 		"/schedules":         bound(s.schedules),
 		"/schedules/:id":     bound(s.runs),
+		"/targets":           s.targets,
 		"/tasks":             bound(s.tasks),
 		"/audit":             bound(s.audit),
 		"/files":             bound(s.folder),

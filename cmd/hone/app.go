@@ -15,6 +15,7 @@ import (
 	"hone/data"
 	"hone/data/backup"
 	"hone/facades/cli"
+	"hone/facades/notify"
 	"hone/llm"
 	"hone/reflection"
 )
@@ -67,7 +68,7 @@ func (a *app) open() (*core.AgentCore, error) {
 		a.budget.Prices[model] = core.Price(price)
 	}
 	a.agent = core.New(core.Options{
-		DB: db, Models: a.models(), Tools: a.tools(), Budget: a.budget, Now: now,
+		DB: db, Models: a.models(), Tools: a.tools(), Budget: a.budget, Now: now, Notifier: notify.Sender{DB: db, Second: messengerBeat},
 		Learning: reflection.Settings{
 			Enabled: l.Enabled, CreationThreshold: l.CreationThreshold, ImprovementThreshold: l.ImprovementThreshold,
 			EvaluationWindow: l.EvaluationWindow, ReflectEvery: l.ReflectEvery, Idle: time.Duration(l.IdleMinutes) * time.Minute,

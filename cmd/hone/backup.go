@@ -23,7 +23,7 @@ func (a *app) now() time.Time { return time.Now().In(a.config.Location()) }
 func (a *app) backupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "backup [FILE]", Short: "Save the data folder as one file, even while Hone runs", Args: cobra.MaximumNArgs(1)}
 	cli.JSONFlag(cmd)
-	noKeys := cmd.Flags().Bool("no-keys", false, "leave out secrets.yaml and mcp.json")
+	noKeys := cmd.Flags().Bool("no-keys", false, "leave out secrets.yaml, mcp.json and targets.json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := a.load(); err != nil {
 			return err

@@ -264,7 +264,7 @@ func sentence(node *yaml.Node) string {
 		}
 		return node.Value
 	}
-	var timing, job string
+	var timing, job, to string
 	for pair := range slices.Chunk(node.Content, 2) {
 		value := strings.Join(strings.Fields(resolve(pair[1]).Value), " ")
 		switch key := strings.ToLower(pair[0].Value); key {
@@ -274,12 +274,14 @@ func sentence(node *yaml.Node) string {
 			job = value
 		case "remind":
 			job = "remind me " + value
+		case "to", "target", "notify":
+			to = ", and send it to target " + value
 		case "name":
 		default:
 			job += "\n" + pair[0].Value + " " + value
 		}
 	}
-	return timing + " " + job
+	return timing + " " + job + to
 }
 
 // CheckSchedule says why a sentence cannot be among an agent's schedules.

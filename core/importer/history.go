@@ -23,8 +23,8 @@ type transcript struct {
 	held  int
 	stop  context.CancelCauseFunc // ends the reading when Hone cannot store
 
-	chat string
-	written    time.Time // the time of messages that have none
+	chat    string
+	written time.Time // the time of messages that have none
 	// unheard says why the last request was left out. The answers to it go with it.
 	unheard string
 	index   map[string]string // OpenClaw's chats, by the names of their files

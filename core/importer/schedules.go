@@ -198,7 +198,7 @@ func (r *run) timing(j job) (t when.Timing, err error) {
 		return t, errors.New("a schedule repeats in whole minutes")
 	}
 	var state struct{ NextRunAtMs stamp }
-	_ = json.Unmarshal(j.State, &state)     // for Hermes Agent it is a word
+	_ = json.Unmarshal(j.State, &state)    // for Hermes Agent it is a word
 	t, err = when.Parse("every hour", now) // for the zone's name
 	t.Minutes, t.Words = int(minutes), fmt.Sprintf("every %d minutes", int(minutes))
 	t.At = cmp.Or(cmp.Or(state.NextRunAtMs, j.NextRunAt, s.AnchorMs).in(zone), now.Add(time.Duration(minutes)*time.Minute))

@@ -61,6 +61,9 @@ func (g Gate) Judge(tool string, action Action) Decision {
 	case Writes:
 		return allowIf(!action.Outside || !g.Untrusted, "it changes a file outside the workspace, after reading outside text", Rules{{Kind: ToolRule, Value: tool}})
 	case Sends:
+		if action.Target != "" {
+			return allowIf(g.Rules.name(TargetRule, action.Target), "it sends a message to "+action.Target, Rules{{Kind: TargetRule, Value: action.Target}})
+		}
 		return allowIf(g.Rules.host(action.URL, SendRule), "it may change something at that site", hostRule(SendRule, action.URL))
 	case Runs:
 		return g.judgeCommands(action.Commands)

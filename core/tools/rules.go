@@ -24,6 +24,7 @@ const (
 	ExactRule   RuleKind = "exact-command" // this very command does
 	SiteRule    RuleKind = "site"          // it may be fetched from without asking
 	SendRule    RuleKind = "send"          // it may be sent to without asking
+	TargetRule  RuleKind = "target"        // the notification target may be sent to without asking
 	HostRule    RuleKind = "host"          // it may be fetched from without asking, even at a private address
 	ToolRule    RuleKind = "tool"          // it runs without asking; a trailing * matches any ending
 	DenyRule    RuleKind = "deny"          // the tool is not offered and never runs
@@ -113,6 +114,8 @@ func NewRule(kind RuleKind, value string) (rule Rule, err error) {
 		value, err = folder(value)
 	case HostRule, SiteRule, SendRule:
 		value, err = hostOf(value)
+	case TargetRule:
+		value = strings.ToLower(value)
 	case CommandRule:
 		if strings.ContainsAny(value, "*;|&$`<>'\"") {
 			err = fmt.Errorf("a command rule is the plain words that a command begins with, such as git status; %q is not", value)

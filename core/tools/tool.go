@@ -45,6 +45,8 @@ type Action struct {
 	Warning string
 	// URL is the address that a Fetches or Sends call goes to, when the model chose it.
 	URL string
+	// Target is the owner's name for where a Sends call goes, in place of a URL.
+	Target string
 	// Commands holds the literal words of every command that a Runs call would start.
 	Commands [][]string
 	// AlwaysAsk says that no standing rule can cover the call.

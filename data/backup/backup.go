@@ -46,7 +46,7 @@ type Saved struct {
 }
 
 var (
-	keyFiles = []string{"secrets.yaml", "mcp.json"}
+	keyFiles = []string{"secrets.yaml", "mcp.json", "targets.json"}
 	// workingFiles may be large, and no row depends on their contents, so no writer waits while they are read.
 	workingFiles = []string{"workspace", "replaced", ".git"}
 	// writers are the locks under which files and rows change together.

@@ -154,10 +154,10 @@ func (c *Chat) Consent(step int64, answer core.Consent) bool {
 	return c.Scope.Owner() && c.Agent.Consent(step, answer)
 }
 
-// Immediate reports whether a line may run while a turn is streaming.
+// Immediate reports whether a line may run while a turn is streaming. A messenger stores all others first, which a target's address must not be.
 func (c *Chat) Immediate(line string) bool {
 	cmd, _, _ := lookup(line)
-	return slices.Contains([]string{"stop", "exit", "safe", "allow revoke", "deny tool"}, cmd.Name)
+	return slices.Contains([]string{"stop", "exit", "safe", "allow revoke", "deny tool", "targets add"}, cmd.Name)
 }
 
 // Greeting opens a chat.

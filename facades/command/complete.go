@@ -53,6 +53,11 @@ func (c *Chat) Values(argument, prefix string) (options []Completion) {
 				add(entry.Name, entry.Description)
 			}
 		}
+	case "TARGET":
+		targets, _ := c.Agent.Targets()
+		for _, t := range targets {
+			add(t.Name, t.Kind)
+		}
 	case "ID":
 		proposals, _ := c.Agent.Proposals(context.Background())
 		for _, p := range proposals {

@@ -23,6 +23,7 @@ func scheduleCommands() []Command {
 		{Name: "schedules resume", For: Everyone, Args: "SCHEDULE", Help: "Let a paused schedule run again", Run: onSchedule("Schedule %d is active again.", (*core.AgentCore).ResumeSchedule)},
 		{Name: "schedules delete", For: Everyone, Args: "SCHEDULE", Help: "Remove a schedule", Run: onSchedule("Schedule %d is deleted.", (*core.AgentCore).DeleteSchedule)},
 		{Name: "schedules allow", Args: "SCHEDULE RULE...", Help: "Let one schedule do something without asking, like: command git pull", Run: grantSchedule},
+		{Name: "schedules send", Args: "SCHEDULE TARGET", Help: "Send a schedule's results to a target, or to: me", Run: aimSchedule},
 		{Name: "schedules heartbeat", Args: "[WHEN...]", Help: "Work through " + core.ChecklistFile + " regularly, by default every 30 minutes", Run: heartbeat},
 		{Name: "schedules checklist", Args: "[ITEM...]", Help: "Show the heartbeat's checklist, or add to it", Run: checklist},
 	}

@@ -88,7 +88,7 @@ func All() []Command {
 		{Name: "sessions list", For: Guests, Help: "List the latest conversations", Lists: true, Run: listSessions},
 		{Name: "sessions show", Args: "SESSION [TURN]", Help: "Print a conversation, with every call to a model or tool", Lists: true, Run: showSession},
 		{Name: "sessions delete", For: Guests, Args: "SESSION", Help: "Erase a conversation for good", Lists: true, Confirms: true, Run: deleteSession},
-	}, agentCommands(), scheduleCommands(), []Command{
+	}, agentCommands(), scheduleCommands(), targetCommands(), []Command{
 		{Name: "tasks list", Help: "List the work that is waiting, running or has failed", Lists: true, Run: listTasks},
 		{Name: "tasks show", Args: "TASK", Help: "Show a task, and the steps of a delegated one so far", Lists: true, Run: showTask},
 		{Name: "tasks retry", Args: "TASK", Help: "Try a task again now", Run: byID("task", "Task %d is due now.", retryTask)},
@@ -99,6 +99,7 @@ func All() []Command {
 		{Name: "allow command", Args: "WORDS...", Help: "Run commands that begin with these words without asking", Run: addRule(tools.CommandRule, "Commands that begin with `%s` now run without asking, where there is a sandbox.")},
 		{Name: "allow site", Args: "HOST", Help: "Fetch from a site without asking", Run: addRule(tools.SiteRule, "Hone may now fetch from %s without asking.")},
 		{Name: "allow send", Args: "HOST", Help: "Send to a site without asking", Run: addRule(tools.SendRule, "Hone may now send to %s without asking.")},
+		{Name: "allow target", Args: "TARGET", Help: "Notify a target without asking", Run: addRule(tools.TargetRule, "Hone may now notify %s without asking.")},
 		{Name: "allow host", Args: "HOST", Help: "Fetch from a host even at a private address", Run: addRule(tools.HostRule, "Hone may now fetch from %s without asking, even at a private address.")},
 		{Name: "allow tool", Args: "TOOL", Help: "Run a tool without asking; a trailing * matches several", Run: addRule(tools.ToolRule, "%s now runs without asking. Plugins and MCP servers run unconfined, with all your rights.")},
 		{Name: "allow revoke", Args: "RULE", Help: "Remove a standing rule, by its id", Run: revokeRule},

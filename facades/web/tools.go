@@ -16,7 +16,7 @@ import (
 
 type (
 	newRule struct {
-		Kind  tools.RuleKind `json:"kind" enum:"folder,command,site,send,host,tool,deny,safe-mode"`
+		Kind  tools.RuleKind `json:"kind" enum:"folder,command,site,send,target,host,tool,deny,safe-mode"`
 		Value string         `json:"value,omitempty" max:"4096"`
 	}
 	atPath struct {

@@ -99,7 +99,7 @@ func (s *Server) routes() []route {
 	return slices.Concat(
 		tagged("Server", s.serverRoutes()), tagged("Chat", s.chatRoutes()), tagged("Sessions", s.sessionRoutes()),
 		tagged("Agents", s.agentRoutes()), tagged("Skills", s.allPerAgent(s.skillRoutes())), tagged("Proposals", s.proposalRoutes()), tagged("Memory", s.allPerAgent(s.memoryRoutes())),
-		tagged("Schedules and tasks", s.workRoutes()), tagged("Tools", s.toolRoutes()), tagged("Workspace", s.fileRoutes()),
+		tagged("Schedules and tasks", s.workRoutes()), tagged("Notifications", s.targetRoutes()), tagged("Tools", s.toolRoutes()), tagged("Workspace", s.fileRoutes()),
 		tagged("Voice", s.voiceRoutes()), tagged("Settings", s.settingsRoutes()), tagged("OpenAI", s.openAIRoutes()),
 	)
 }
