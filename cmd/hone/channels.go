@@ -41,6 +41,7 @@ func connect(ch config.Channel, agent *core.AgentCore, v config.Values, log *slo
 	}
 	return map[string]func(*core.AgentCore, config.Values, *slog.Logger) messenger{
 		"telegram": connectTelegram,
+		"email":    connectEmail,
 		"discord":  connectDiscord,
 		"slack":    connectSlack,
 	}[ch.Name](agent, v, log), nil

@@ -48,7 +48,8 @@ func longAnswersComeInOrder(w *chatWorld) {
 		w.say(theOwner, theOwner, request)
 		w.settled()
 		parts := w.texts(theOwner)[before:]
-		if got := strings.Join(parts, map[string]string{"code": "\n"}[request]); got != strings.TrimSpace(want) || len(parts) < 3 {
+		_, whole := w.fakeMessenger.(interface{ neverSplits() }) // as mail, where these are far within the limit
+		if got := strings.Join(parts, map[string]string{"code": "\n"}[request]); got != strings.TrimSpace(want) || !whole && len(parts) < 3 || whole && len(parts) != 1 {
 			w.t.Errorf("%s came in %d parts, with %d bytes of %d", request, len(parts), len(got), len(want))
 		}
 		for _, part := range parts {

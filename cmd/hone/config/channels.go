@@ -33,6 +33,7 @@ func Channels() []Channel {
 		telegram(),
 		discord(),
 		slack(),
+		mailbox(),
 	}
 }
 
