@@ -6,7 +6,7 @@ BIOME_VERSION := 2.6.12
 JS_TOOLS := bin/tools/js-$(TSC_VERSION)-$(BIOME_VERSION)
 BUILD := $(GO) build -trimpath -ldflags '-s -w'
 
-.PHONY: run build test fuzz test-live lint lint-js bench demo install
+.PHONY: run build test fuzz test-live lint lint-js bench demo install dist test-install
 
 # YES=1 takes the default of every set-up question.
 run: build
@@ -28,8 +28,13 @@ fuzz:
 test-live:
 	$(GO) test -tags live -count=1 -timeout 90m -v -run Live ./cmd/hone
 
+# It installs the last commit, not the working tree.
+test-install:
+	@GO=$(GO) .ci/installed
+
 lint: lint-js $(LINT)
 	$(LINT) run --build-tags live ./...
+	$(GO) run .ci/typecheck.go darwin
 	$(GO) mod tidy -diff
 
 lint-js: $(JS_TOOLS)/node_modules/.bin/tsc
@@ -45,6 +50,10 @@ demo: build
 
 install:
 	$(GO) install -trimpath -ldflags '-s -w' ./cmd/hone
+
+# VERSION=1.2.3 names a release that has no tag.
+dist:
+	@GO=$(GO) .ci/dist
 
 $(LINT):
 	GOBIN=$(abspath $(dir $@)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -101,7 +101,8 @@ func (c connector) Connect(context.Context) (driver.Conn, error) { return c.Driv
 func (connector) Driver() driver.Driver {
 	return &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		// A short log is soon written over in place, which syncs faster than appending does.
-		_, err := conn.Exec(`PRAGMA wal_autocheckpoint = 200; PRAGMA journal_size_limit = 1048576`, nil)
+		// On macOS a plain fsync leaves a commit in the drive's cache. Elsewhere fullfsync means nothing.
+		_, err := conn.Exec(`PRAGMA wal_autocheckpoint = 200; PRAGMA journal_size_limit = 1048576; PRAGMA fullfsync = ON`, nil)
 		return err
 	}}
 }

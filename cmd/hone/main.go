@@ -62,7 +62,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&a.modelFlag, "model", "m", "", "use this provider/model for this run")
 	cli.IncognitoFlag(root)
-	cli.AgentFlag(root)
+	a.cli.AgentFlag(root)
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; put -- before text that begins with a dash", err)
 	})
@@ -76,9 +76,12 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// release is set by `make dist`. Other builds go by what Go knows of the commit.
+var release string
+
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(info.Main.Version, "(devel)")
+		return cmp.Or(release, info.Main.Version, "(devel)")
 	}
 	return "(devel)"
 }

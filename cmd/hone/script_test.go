@@ -82,6 +82,9 @@ func setUpScript(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, "home")
 	env.Values["model"] = m
 	env.Vars = append(env.Vars, "HONE_HOME="+home, "HONE_MODEL=openai/scripted", "HONE_BASE_URL="+m.URL+"/v1", "URL="+m.URL, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	if binary := os.Getenv("HONE_UNDER_TEST"); binary != "" { // an installed one, for `make test-install`
+		env.Setenv("PATH", filepath.Dir(binary)+":/usr/bin:/bin")
+	}
 	env.Defer(func() {
 		_ = eventually(func() bool { return !working(data.Home(home)) }) // a worker would write into the folder as it is removed
 		m.Close()

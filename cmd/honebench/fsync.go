@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"syscall"
 	"time"
 )
 
@@ -20,8 +19,7 @@ func measureFsync(_ context.Context, b *bench) ([]row, error) {
 	times, err := interleave(b.runs, []*os.File{file}, func(file *os.File, _ int) (sample, error) {
 		_, writeErr := file.Write(page)
 		start := time.Now()
-		// Not file.Sync: on macOS that is the far slower F_FULLFSYNC, which SQLite does not use by default.
-		err := syscall.Fsync(int(file.Fd()))
+		err := file.Sync()
 		return sample{took: time.Since(start)}, errors.Join(writeErr, err)
 	})
 	if err != nil {

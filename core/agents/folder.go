@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"hone/data"
 	"hone/skills"
 )
@@ -91,13 +93,21 @@ func (f *Folder) Find(typed string) (string, error) {
 	if strings.EqualFold(typed, Default) {
 		return Default, nil
 	}
-	names, plain := f.Names(), strings.NewReplacer("_", "-", " ", "-").Replace
+	names := f.Names()
 	if slices.Contains(names, typed) {
 		return typed, nil
-	} else if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(plain(name), plain(typed)) }); at >= 0 {
+	} else if at := slices.IndexFunc(names, sameAs(typed)); at >= 0 {
 		return names[at], nil
 	}
 	return "", missing(typed)
+}
+
+// sameAs also passes over how accents are encoded, as macOS's Finder and file systems do.
+func sameAs(typed string) func(name string) bool {
+	plain := func(name string) string {
+		return norm.NFC.String(strings.NewReplacer("_", "-", " ", "-").Replace(name))
+	}
+	return func(name string) bool { return strings.EqualFold(plain(name), plain(typed)) }
 }
 
 func missing(name string) error {
@@ -187,7 +197,7 @@ func (f *Folder) Change(ctx context.Context, change func() error) error {
 // Archive moves an agent's folder out of use, and returns its name in the archive.
 func (f *Folder) Archive(name string) (string, error) {
 	stored := name
-	for n, taken := 2, f.Archived(); slices.Contains(taken, stored); n++ { // one of this name was deleted before
+	for n, taken := 2, f.Archived(); slices.ContainsFunc(taken, sameAs(stored)); n++ { // one of this name was deleted before
 		stored = fmt.Sprintf("%s-%d", name, n)
 	}
 	return stored, data.Move(f.Home.Path("agents", name), f.ArchivePath(stored))

@@ -14,8 +14,9 @@ import (
 )
 
 // AgentFlag gives a command, and those below it, --agent.
-func AgentFlag(cmd *cobra.Command) {
+func (c *CLI) AgentFlag(cmd *cobra.Command) {
 	cmd.PersistentFlags().StringP("agent", "a", "", "talk to this agent, or work on its skills, memory and schedules")
+	_ = cmd.RegisterFlagCompletionFunc("agent", c.completing("AGENT")) // it fails only for a flag that is missing
 }
 
 // RefuseAgent makes commands that work on no single agent say so, and not answer for the default one.

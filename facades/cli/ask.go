@@ -26,6 +26,7 @@ func (c *CLI) ask() *cobra.Command {
 	}
 	JSONFlag(cmd)
 	session := cmd.Flags().StringP("session", "s", "", "go on in this session, or start it (default: a new one)")
+	_ = cmd.RegisterFlagCompletionFunc("session", c.completing("SESSION")) // it fails only for a flag that is missing
 	incognito := IncognitoFlag(cmd)
 	cmd.Flags().Bool("no-wait", false, "do not wait for the tasks that the answer delegates")
 	cmd.MarkFlagsMutuallyExclusive("session", "incognito")

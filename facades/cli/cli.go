@@ -91,15 +91,8 @@ func (c *CLI) fromTable(name string, row command.Command) *cobra.Command {
 		}
 		return err
 	})
-	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (values []string, _ cobra.ShellCompDirective) {
-		if agent, err := c.Open(); err == nil && len(args) == 0 {
-			first, _, _ := strings.Cut(row.Args, " ")
-			for _, option := range (&command.Chat{Agent: agent}).Values(first, "") {
-				values = append(values, term.OneLine(option.Line)+"\t"+term.OneLine(option.Help))
-			}
-		}
-		return values, cobra.ShellCompDirectiveNoFileComp
-	}
+	first, _, _ := strings.Cut(row.Args, " ")
+	cmd.ValidArgsFunction = c.completingFirst(first)
 	return cmd
 }
 

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"hone/cmd/hone/config"
@@ -34,6 +35,9 @@ type Service struct {
 const carried = "PATH TZ HONE_MODEL HONE_EMBED_MODEL HONE_TRANSCRIBE_MODEL HONE_SPEECH_MODEL HONE_VOICE_MODEL HONE_BASE_URL OLLAMA_HOST SEARXNG_URL"
 
 const name = "hone"
+
+// stopPatience is a little more than the ExitTimeOut after which launchd kills the server.
+const stopPatience = 35 * time.Second
 
 func (s Service) launchd() bool { return s.OS == "darwin" }
 
@@ -153,7 +157,7 @@ func domain() string { return fmt.Sprint("gui/", os.Getuid()) }
 // Start starts the service, or restarts it with its new file, and has it start at each login.
 func (s Service) Start(ctx context.Context) error {
 	if s.launchd() {
-		_ = run(ctx, "launchctl", "bootout", domain()+"/"+name) // it may not be loaded
+		_ = s.Stop(ctx) // it may not be loaded
 		return run(ctx, "launchctl", "bootstrap", domain(), s.Path())
 	}
 	for _, words := range [][]string{{"daemon-reload"}, {"enable", name}, {"restart", name}} {
@@ -167,7 +171,12 @@ func (s Service) Start(ctx context.Context) error {
 // Stop stops the service, and keeps it from starting again.
 func (s Service) Stop(ctx context.Context) error {
 	if s.launchd() {
-		return run(ctx, "launchctl", "bootout", domain()+"/"+name)
+		err := run(ctx, "launchctl", "bootout", domain()+"/"+name)
+		// That may return while the server is still finishing its turns, and until then a bootstrap fails.
+		for end := time.Now().Add(stopPatience); time.Now().Before(end) && run(ctx, "launchctl", "print", domain()+"/"+name) == nil; {
+			time.Sleep(100 * time.Millisecond)
+		}
+		return err
 	}
 	return run(ctx, "systemctl", "--user", "disable", "--now", name)
 }

@@ -58,3 +58,21 @@ func TestPlistHoldsPathsAsText(t *testing.T) {
 		t.Errorf("got %+v, %v", plist, err)
 	}
 }
+
+func TestLaunchdRestartWaitsForTheOldServer(t *testing.T) {
+	s, bin := awkward(t, "darwin"), t.TempDir()
+	// This launchctl has the old server for two looks after its bootout, and refuses a bootstrap meanwhile.
+	const launchctl = `#!/bin/sh
+case $1 in
+print) [ "$(cat "$0.looks")" != .. ] && printf . >>"$0.looks" ;;
+bootstrap) [ "$(cat "$0.looks")" = .. ] ;;
+esac
+`
+	if err := os.WriteFile(filepath.Join(bin, "launchctl"), []byte(launchctl), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+":/usr/bin:/bin")
+	if err := s.Start(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
