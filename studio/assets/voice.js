@@ -139,8 +139,8 @@ sender.addEventListener("submit", (event) => {
 });
 
 listen((event) => {
-  const concerns = event.session === session || document.getElementById(`turn-${event.turn}`) || event.kind === "ready" || event.kind === "accepted";
-  if (concerns && event.kind !== "delta") drawTasks().catch(() => {}); // reconnecting draws them
+  // An event may be of a task that has no card yet.
+  if (event.kind !== "delta") drawTasks().catch(() => {}); // reconnecting draws them
 });
 
 lines.scrollTop = lines.scrollHeight;
