@@ -1,6 +1,6 @@
 // Command honebench measures Hone, and a peer beside it, by driving the real
 // binaries as users call them. Of Hone's packages it imports only the scripted
-// model and the fake Bot API. A group of measures is one file and one line in groups.
+// models and the fake Bot API. A group of measures is one file and one line in groups.
 package main
 
 import (
@@ -36,6 +36,7 @@ func groups() []group {
 		{"recall", measureRecall},
 		{"years", measureYears},
 		{"telegram", measureTelegram},
+		{"voice", measureVoice},
 		{"faults", measureFaults},
 		{"routing", measureRouting},
 		{"repeats", measureRepeats},

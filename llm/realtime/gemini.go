@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"hone/llm"
 )
@@ -322,7 +323,9 @@ func (s *geminiSession) Interrupted(utterance string, heard time.Duration) error
 	}
 	u := &s.said[n-1]
 	u.cut = true
+	// The transcript may have run ahead of the audio, and nobody speaks 20 characters a second for long.
+	whole := max(Duration(u.bytes), time.Duration(utf8.RuneCountInString(u.text))*time.Second/20)
 	s.aside += fmt.Sprintf("[Playback was cut off. Of your reply that begins %q, the user heard about this much: %q]",
-		portion(u.text, time.Second, Duration(u.bytes)), portion(u.text, heard, Duration(u.bytes)))
+		portion(u.text, time.Second, whole), portion(u.text, heard, whole))
 	return s.proceed()
 }

@@ -192,7 +192,7 @@ func TestNoteWaitsForTheOwnerAndMuteEndsTheirSpeech(t *testing.T) {
 	})
 }
 
-var story = map[string]fake.Reply{"a story": {Say: "Once upon a time there lived a king.", PCM: fake.Tone(400 * time.Millisecond), Hold: true}}
+var story = map[string]fake.Reply{"a story": {Say: "Once upon a time there lived a king.", PCM: fake.Tone(2 * time.Second), Hold: true}}
 
 func (c *talk) hearStory() (utterance string) {
 	for c.hear(word, quiet); len(c.audio()) < len(story["a story"].PCM); {
@@ -215,10 +215,10 @@ func TestSpeakingOverTheModelTellsItHowMuchWasHeard(t *testing.T) {
 		utterance := c.hearStory()
 		c.hear(word)
 		c.until(SpeechStarted)
-		c.Interrupted(utterance, 200*time.Millisecond)
+		c.Interrupted(utterance, time.Second)
 		c.hear(quiet)
 		c.answered("enough")
-		want := map[string]string{"openai": "200", "gemini": `this much: "Once upon a time"]`, "chain": "Once upon a time"}[c.protocol]
+		want := map[string]string{"openai": "1000", "gemini": `this much: "Once upon a time"]`, "chain": "Once upon a time"}[c.protocol]
 		if !strings.HasSuffix(c.told(), want) || c.text(Heard) != "a storyenough" {
 			c.Errorf("the model was told %q, and heard %q", c.told(), c.text(Heard))
 		}
@@ -230,7 +230,7 @@ func TestPlaybackStoppedByHandEndsTheReply(t *testing.T) {
 		c.Interrupted("unknown", 0)
 		c.Interrupted(c.hearStory(), time.Hour)
 		c.Tell("next")
-		if c.answered("next"); c.told() != map[string]string{"openai": "400", "chain": story["a story"].Say}[c.protocol] {
+		if c.answered("next"); c.told() != map[string]string{"openai": "2000", "chain": story["a story"].Say}[c.protocol] {
 			c.Errorf("the model was told %q", c.told())
 		}
 	}, "openai", "chain") // Gemini cannot be stopped; its audio is dropped

@@ -91,6 +91,9 @@ func (p *peer) cut(what string) { p.locked(func() { p.record.Cuts = append(p.rec
 // listen calls started after 100 ms of sound, and stopped after so many milliseconds of quiet.
 func (p *peer) listen(pcm []byte, quiet int, started, stopped func()) {
 	p.locked(func() { p.record.Audio = append(p.record.Audio, pcm...) })
+	if p.script.Listen != nil {
+		p.script.Listen(pcm)
+	}
 	for sample := range slices.Chunk(pcm, 2) {
 		value := int16(binary.LittleEndian.Uint16(sample))
 		switch loud := value > 700 || value < -700; {

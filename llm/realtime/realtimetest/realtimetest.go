@@ -30,6 +30,8 @@ type Script struct {
 	Heard []string
 	// Reply is called each time that the model has the word.
 	Reply func(Cue) Reply
+	// Listen, if set, is given the audio of a WebSocket as it arrives.
+	Listen func(pcm []byte)
 	// Jitter, if set, sends audio no faster than it plays, and each piece late by up to this much.
 	Jitter time.Duration
 	Seed   uint64
