@@ -58,6 +58,11 @@ func TestMeaningIsIndexedInTheBackgroundAndAgainForANewModel(t *testing.T) {
 	w.pass(time.Minute)
 	w.recallsLeak("My vessel?", true)
 	w.recallsLeak("Describe quantum tunnelling", false)
+	w.say("", "My canoe squeaks.") // its page of sketches is one that the searches above have kept
+	w.pass(time.Minute)
+	if w.say("", "And my vessel?"); !strings.Contains(w.lastPrompt(), "squeaks") {
+		t.Errorf("the prompt is\n%s", w.lastPrompt())
+	}
 
 	for i, name := range []string{"second", "third", "third"} { // the last keeps its name and changes its dimensions
 		w.embedWith(name, &synonyms{padding: 500 + i})

@@ -41,7 +41,9 @@ type Store struct {
 	path   string // of the database, for errors
 	scope  Scope
 	sequel *sequel // nil outside a transaction
-	q      interface {
+	// sketches are the pages that the last searches by meaning read.
+	sketches *sync.Map
+	q        interface {
 		Exec(query string, args ...any) (sql.Result, error)
 		Query(query string, args ...any) (*sql.Rows, error)
 	}
@@ -90,7 +92,7 @@ func connect(path, options string) *DB {
 	pool := sql.OpenDB(connector((&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()))
 	pool.SetMaxOpenConns(4)
 	pool.SetMaxIdleConns(4)
-	return &DB{Store: Store{q: pool, path: path}, pool: pool, writer: new(sync.Mutex)}
+	return &DB{Store: Store{q: pool, path: path, sketches: new(sync.Map)}, pool: pool, writer: new(sync.Mutex)}
 }
 
 // connector opens connections to the database at a URL.
@@ -163,7 +165,7 @@ func (db *DB) Write(change func(Store) error) error {
 		return db.explain(err)
 	}
 	var then sequel
-	if err = (transaction{conn, &then}).run(change, Store{path: db.path, scope: db.scope, sequel: &then}); err == nil {
+	if err = (transaction{conn, &then}).run(change, Store{path: db.path, scope: db.scope, sequel: &then, sketches: db.sketches}); err == nil {
 		then.run(db.Home)
 	}
 	return err

@@ -19,7 +19,7 @@ func (db *DB) Transient() (*DB, error) {
 		name: "file:" + rand.Text() + "?mode=memory&cache=shared&_foreign_keys=on",
 		disk: (&url.URL{Scheme: "file", Path: db.path, RawQuery: "mode=ro&cache=private"}).String(),
 	})
-	memory := &DB{Store: Store{q: pool, path: db.path, scope: db.scope}, Home: db.Home, pool: pool, writer: new(sync.Mutex)}
+	memory := &DB{Store: Store{q: pool, path: db.path, scope: db.scope, sketches: new(sync.Map)}, Home: db.Home, pool: pool, writer: new(sync.Mutex)}
 	if err := memory.upgrade(formats(), 0); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}

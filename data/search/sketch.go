@@ -82,11 +82,11 @@ func NewSieve(query Packed, need Slot) *Sieve {
 // Sift reads a page of sketches.
 func (s *Sieve) Sift(page []byte) {
 	for ; len(page) >= sketchSize; page = page[sketchSize:] {
-		differing := 0
-		for i, word := range s.signs {
-			differing += bits.OnesCount64(word ^ binary.LittleEndian.Uint64(page[8+8*i:]))
+		differing, sketch := 0, (*[sketchSize]byte)(page)
+		for i := range sketchWords {
+			differing += bits.OnesCount64(s.signs[i] ^ binary.LittleEndian.Uint64(sketch[8+8*i:]))
 		}
-		if slot := Slot(binary.LittleEndian.Uint64(page)); slot&s.need == s.need {
+		if slot := Slot(binary.LittleEndian.Uint64(page)); s.best.admits(-float64(differing)) && slot&s.need == s.need {
 			s.best.add(slot, -float64(differing))
 		}
 	}

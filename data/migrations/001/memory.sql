@@ -44,11 +44,11 @@ CREATE TABLE spaces (
     centre   BLOB NOT NULL
 );
 CREATE TABLE vectors (kind TEXT NOT NULL, slot INTEGER NOT NULL, space INTEGER NOT NULL, scope TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (kind, slot, space));
--- The signs of the vectors, up to 256 episodes to a page. A page is null while it is out of date.
-CREATE TABLE sketches (kind TEXT NOT NULL, scope TEXT NOT NULL, page INTEGER NOT NULL, space INTEGER NOT NULL, signs BLOB, UNIQUE (kind, scope, page, space));
+-- The signs of the vectors, up to 256 episodes to a page. Each state of a page has a random stamp; while it is out of date, that is 0 and its signs are null.
+CREATE TABLE sketches (kind TEXT NOT NULL, scope TEXT NOT NULL, page INTEGER NOT NULL, space INTEGER NOT NULL, stamp INTEGER NOT NULL, signs BLOB, UNIQUE (kind, scope, page, space));
 
 CREATE TRIGGER vector_deleted AFTER DELETE ON vectors BEGIN
-    UPDATE sketches SET signs = NULL WHERE kind = old.kind AND scope = old.scope AND page = old.slot >> 19 AND space = old.space;
+    UPDATE sketches SET stamp = 0, signs = NULL WHERE kind = old.kind AND scope = old.scope AND page = old.slot >> 19 AND space = old.space;
 END;
 CREATE TRIGGER fact_deleted AFTER DELETE ON facts BEGIN
     DELETE FROM facts_index WHERE docid = old.slot;
