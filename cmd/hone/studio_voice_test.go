@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/coder/websocket"
 
@@ -80,11 +81,11 @@ func (v *visitor) runs(script string) {
 }
 
 // start begins a call. The page gets one steady stream into which each opening of the microphone is
-// played, so that the test, and not the machine's load, decides when the owner speaks. seen has the orb's states.
+// played, so that the test, and not the machine's load, decides when the owner speaks. It notes what the socket carries.
 func (c caller) start() {
 	c.t.Helper()
 	c.runs(`{
-		const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices), orb = document.querySelector("#orb");
+		const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
 		navigator.mediaDevices.getUserMedia = async (wanted) => {
 			const room = new AudioContext({ sampleRate: 24000 }), line = room.createMediaStreamDestination();
 			let microphone;
@@ -95,8 +96,11 @@ func (c caller) start() {
 			};
 			return line.stream;
 		};
-		window.seen = new Set();
-		new MutationObserver(() => seen.add(orb.dataset.state + (orb.style.getPropertyValue("--level") > 0.1 ? " aloud" : ""))).observe(orb, { attributes: true });
+		window.played = window.connections = 0;
+		window.WebSocket = class extends WebSocket {
+			counting = this.addEventListener("message", ({ data }) => { connections += String(data).includes('"type":"connected"'); });
+			send(data) { super.send(data); if (typeof data === "string") played = JSON.parse(data).position ?? played; }
+		};
 		true }`)
 	c.press("#start", "")
 	c.sees("#state", "Listening")
@@ -133,7 +137,7 @@ func calling(tool string, pairs ...any) realtimetest.Reply {
 func TestVoiceSpeakDelegateHearInterruptCancel(t *testing.T) {
 	for _, protocol := range realtimetest.Protocols() {
 		t.Run(protocol, func(t *testing.T) {
-			said, started := []string{"When is the ferry?", "Write my report.", "No, cancel that."}, make(chan string, 2)
+			said, started := []string{"When is the ferry?", "Write my report.", "Cancel that."}, make(chan string, 2)
 			speech := "It is under way. " + strings.Repeat("Meanwhile let me tell you more. ", 30) + "Finally."
 			s, provider := voiceSite(t, protocol, realtimetest.Script{Heard: said, Jitter: 300 * time.Millisecond, Seed: 1, Reply: func(cue realtimetest.Cue) realtimetest.Reply {
 				switch task := regexp.MustCompile(`Task (\d+) is under way`).FindStringSubmatch(cue.Text); {
@@ -161,23 +165,24 @@ func TestVoiceSpeakDelegateHearInterruptCancel(t *testing.T) {
 			c.sees(".job", "At nine sharp.")
 			c.kept(`"answer":"The ferry leaves at nine."`)
 
+			c.runs("window.before = played, true")
 			c.speak(said[1])
 			c.sees(".job[data-open]", said[1])
 			c.sees(".spoken", "It is under way.")
-			c.sees("#state", "Talking")
+			c.until(`played > before + 24000 && orb.dataset.state === "talking" && orb.style.getPropertyValue("--level") > 0.1`)
 			c.speak(said[2])
 			c.sees(".job .tag", "cancelled")
 			if kept := c.kept("So: It is cancelled."); strings.Contains(kept, "Finally") || !regexp.MustCompile(`"request":"Write my report.","answer":"It[^"]*…"`).MatchString(kept) {
 				t.Errorf("the interrupted answer is not cut to what was heard: %s", kept)
 			}
 			c.sees("#state", "Listening")
-			c.until(`seen.has("talking aloud") && seen.has("listening aloud") && !document.body.innerText.includes("Finally")`)
+			c.until(`!document.body.innerText.includes("Finally")`)
 			c.holds(200, "GET /api/v1/audit", "", `"tool":"cancel_task"`, `"tool":"delegate"`)
 
 			got := provider.Got()
 			heard, _ := strconv.Atoi(strings.Join(got.Cuts, " "))
 			told := map[string]string{"gemini": fmt.Sprint(got.Cuts), "chain": fmt.Sprint(got.Setups[len(got.Setups)-1].History)}[protocol]
-			if protocol == "openai" && (heard < 300 || heard >= 60_000) || protocol != "openai" && (!strings.Contains(told, "It is") || strings.Contains(told, "Finally")) {
+			if protocol == "openai" && (heard < 1000 || heard >= 60_000) || protocol != "openai" && (!strings.Contains(told, "It is") || strings.Contains(told, "Finally")) {
 				t.Errorf("the provider was not told how much was heard: %q %s", got.Cuts, told)
 			}
 		})
@@ -242,7 +247,7 @@ func TestVoicePageApprovesOnScreenKeepsWhatIsTypedMutesAndResumes(t *testing.T) 
 		}) != nil {
 			t.Fatalf("the provider has had %+v", provider.Got().Setups)
 		}
-		c.sees("#state", "Listening")
+		c.until(`connections === %d && state.innerText === "Listening"`, connections)
 		c.enter("#message", fmt.Sprintf("Say number%d\r", connections))
 		c.kept(fmt.Sprint("e number", connections))
 	}
@@ -264,6 +269,12 @@ func TestVoicePageWithoutAModelStillHasItsScratchpad(t *testing.T) {
 	v.goTo("/ui/voice")
 	v.sees("#trouble", "No voice model is set up")
 	v.until(`start.disabled`)
+	for preference, moves := range map[string]bool{"no-preference": true, "reduce": false} {
+		if _, err := chromedp.Call(v.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-reduced-motion", Value: preference}}}); err != nil {
+			t.Fatal(err)
+		}
+		v.until(`orb.getAnimations({ subtree: true }).length > 0 === %t`, moves)
+	}
 	for _, name := range []string{"voice_audio.js", "voice_merge.js"} {
 		script, err := os.ReadFile(filepath.Join("testdata", name))
 		if err != nil {

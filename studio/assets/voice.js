@@ -1,6 +1,6 @@
 // The voice page: the orb and its controls, the transcript, and the tasks.
 
-import { api, complain, find, fragment, go, onClick, wordsOf } from "./api.js";
+import { api, complain, find, fragment, go, onClick, standing, wordsOf } from "./api.js";
 import { Call } from "./call.js";
 import { listen } from "./events.js";
 import { submit } from "./forms.js";
@@ -73,8 +73,11 @@ async function drawTasks() {
   const cards = fresh.map((card) => [...tasks.children].find((old) => sent.get(old) === sent.get(card)) ?? card);
   for (const old of [...tasks.children]) if (!cards.includes(old)) old.remove();
   cards.forEach((card, i) => {
-    if (!card.isConnected) tasks.insertBefore(card, tasks.children[i] ?? null);
+    if (card.isConnected) return;
+    tasks.insertBefore(card, tasks.children[i] ?? null);
+    if (tasks.scrollHeight > tasks.clientHeight) card.querySelector(".question")?.scrollIntoView({ block: "nearest" });
   });
+  if (tasks.querySelector(".question")) standing("question", ""); // it may have pointed elsewhere before the card was here
   showState();
 }
 
