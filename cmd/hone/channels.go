@@ -43,6 +43,7 @@ func connect(ch config.Channel, agent *core.AgentCore, v config.Values, log *slo
 		"telegram": connectTelegram,
 		"email":    connectEmail,
 		"discord":  connectDiscord,
+		"whatsapp": connectWhatsApp,
 		"slack":    connectSlack,
 	}[ch.Name](agent, v, log), nil
 }

@@ -32,6 +32,7 @@ func Channels() []Channel {
 	return []Channel{
 		telegram(),
 		discord(),
+		whatsapp(),
 		slack(),
 		mailbox(),
 	}
