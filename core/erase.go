@@ -128,7 +128,7 @@ func (a *AgentCore) copiesOf(scope data.Scope, eraser *claim.Eraser) (copies []s
 	copies = append(copies, a.agentsHolding(scope, eraser)...)
 	copies = append(copies, backup.Holding(a.DB.Home, func(text string) bool { return eraser.Erase(text, false) != text })...)
 	home := os.DirFS(string(a.DB.Home))
-	for _, folder := range []string{data.Backups, "skills", "agents", "replaced", "workspace", "run/outbox"} {
+	for _, folder := range []string{data.Backups, "skills", "agents", "replaced", "workspace", "run/outbox", ScratchpadFile} {
 		seen := 0
 		_ = fs.WalkDir(home, folder, func(name string, entry fs.DirEntry, err error) error {
 			if seen++; seen > mostFiles || len(copies) >= mostNamed {

@@ -129,7 +129,7 @@ func (c *Call) log(args taskArgs) (tools.Call, error) {
 	for _, step := range task.Steps[max(len(task.Steps)-most, 0):] {
 		fmt.Fprintf(&text, "- %s (%s): %s\n", step.Summary, step.Decision, search.Clip(step.Error+" "+step.Result, 200))
 	}
-	text.WriteString(search.Clip(task.Error+task.Answer, maxTold))
+	text.WriteString(shorten(task.Error + task.Answer))
 	head := fmt.Sprintf("Task %d, %s, after %d steps.", task.ID, State(task), len(task.Steps))
 	return reading(fmt.Sprint("read the log of task ", args.Task), core.AsData(head, text.String())), err
 }

@@ -144,7 +144,14 @@ func TestAQuestionIsAnnouncedAndASpokenYesApprovesNothing(t *testing.T) {
 	if !w.Agent.Consent(w.newestTask().Steps[0].ID, core.AllowOnce) {
 		t.Fatal("the question was no longer open")
 	}
-	w.wants(next(t, w.notes), "The answer is 42.")
+	w.wants(next(t, w.notes), "Pay the bill.\n\nThe answer is 42.") // Guided drops the first line
+}
+
+func TestForgettingNamesTheScratchpad(t *testing.T) {
+	w := newWorld(t)
+	must(w.Agent.Remember(t.Context(), data.Scope{}, "", "I live in Bergen"))
+	must(w.SetPad(t.Context(), voice.Pad{Text: "I live in Bergen", Version: must(w.Pad()).Version}))
+	w.wants(must(w.Agent.Handle(t.Context(), core.Input{Text: "Forget that I live in Bergen"}, func(core.Event) {})).Text, core.ScratchpadFile)
 }
 
 func TestAModelThatOnlyCallsIsStopped(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 
 	"hone/core"
 	"hone/data"
-	"hone/data/search"
 	"hone/llm/realtime"
 )
 
@@ -53,7 +52,7 @@ func (c *Call) collect(opening bool) error {
 		if c.lastResult = r.ID; r.Cancelled() {
 			err = errors.Join(err, c.markRead(r.Unread))
 		} else if !opening || r.Unread != 0 {
-			text := core.AsData(taskEnded, search.Clip(r.Output, maxTold))
+			text := core.AsData(taskEnded, shorten(r.Output))
 			c.untold = append(c.untold, note{text, r.OutputOrigin.Outside(), r.Unread})
 		}
 	}

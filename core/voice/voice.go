@@ -127,7 +127,7 @@ func (c *Call) setup() (realtime.Setup, error) {
 	setup := realtime.Setup{Instructions: c.redact(prompt), Resume: c.resume}
 	c.outside = c.outside || briefing.Outside
 	for _, m := range briefing.History {
-		setup.History = append(setup.History, llm.Message{Role: llm.Role(m.Role), Text: search.Clip(m.Text, maxTold)})
+		setup.History = append(setup.History, llm.Message{Role: llm.Role(m.Role), Text: shorten(m.Text)})
 		if m.Origin == data.FromUser {
 			c.given = append(c.given, m.Text)
 		}
@@ -140,6 +140,14 @@ func (c *Call) setup() (realtime.Setup, error) {
 		setup.Tools = append(setup.Tools, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema()})
 	}
 	return setup, errors.Join(err, briefErr)
+}
+
+// shorten keeps a text's lines, and says when there is more.
+func shorten(text string) string {
+	if letters := []rune(text); len(letters) > maxTold {
+		return string(letters[:maxTold]) + "… (The rest is on the screen.)"
+	}
+	return text
 }
 
 func (c *Call) redact(text string) string { return c.agent.Models().Secrets.Redact(text) }

@@ -22,7 +22,7 @@ import (
 
 // owned names what a restore sets aside even if the archive has none. The keys are not
 // among it, nor is anything that Hone did not put in the folder.
-var owned = []string{"config.yaml", "HEARTBEAT.md", "skills", "memory", "agents", "plugins", "workspace", "replaced", "cache"}
+var owned = []string{"config.yaml", "HEARTBEAT.md", "VOICE.md", "scratchpad.md", "skills", "memory", "agents", "plugins", "workspace", "replaced", "cache"}
 
 // Restored is what came of a restore.
 type Restored struct {
