@@ -15,6 +15,7 @@ type Passage struct {
 
 // Passages reads a text as recall reads a memory file.
 func Passages(text string) (passages []Passage) {
+	text = strings.ReplaceAll(text, "# Preferences\n", "# preferences\n") // or it is dropped, as a title of Hone's own
 	for _, p := range passagesOf(text) {
 		passages = append(passages, Passage{strings.Split(p.heading, ", "), p.fact().Text})
 	}

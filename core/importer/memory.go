@@ -98,7 +98,7 @@ func (r *run) importMemory(ctx context.Context) error {
 		case r.known(tally, key):
 		case r.settings.secrets.FoundIn(s.String()):
 			r.leave(name, "a line holds something like a key, password or card number")
-		case present[s.String()] || s.heading == "" && present[s.text]:
+		case present[s.String()]:
 			r.take(&tally.Known, key)
 		default:
 			r.take(&tally.Imported, key)
@@ -111,7 +111,8 @@ func (r *run) importMemory(ctx context.Context) error {
 		for _, name := range r.find(file.pattern) {
 			for _, s := range r.statements(name) {
 				if file.into != memory.Profile || !strings.HasPrefix(s.text, "[ ]") { // a choice that was not made
-					add(name, &r.Facts, fileFor(s.heading, file.into), "", s)
+					into, s := filed(file.into, s)
+					add(name, &r.Facts, into, "", s)
 				}
 			}
 		}
@@ -131,15 +132,15 @@ func (r *run) importMemory(ctx context.Context) error {
 	return nil
 }
 
-// fileFor lets a section about the user choose its own file.
-func fileFor(heading string, otherwise memory.File) memory.File {
-	switch first, _, _ := strings.Cut(strings.ToLower(heading), ","); first {
+// filed lets a section about the user choose its own file, which then says what its heading did.
+func filed(file memory.File, s statement) (memory.File, statement) {
+	switch first, rest, _ := strings.Cut(s.heading, ", "); strings.ToLower(first) {
 	case "preferences", "user preferences":
-		return memory.Preferences
+		file, s.heading = memory.Preferences, rest
 	case "user", "user information", "user profile":
-		return memory.Profile
+		file, s.heading = memory.Profile, rest
 	}
-	return otherwise
+	return file, s
 }
 
 // importPersona gives the default agent what the owner wrote in the persona files, unless it has a persona.

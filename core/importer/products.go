@@ -61,7 +61,7 @@ func Products() []Product {
 		history:   []archive{{"agents/main/agent/openclaw-agent.sqlite", []string{openClawHistory}}, {pattern: "agents/main/sessions/*.jsonl"}},
 		schedules: []archive{{"state/openclaw.sqlite", []string{`SELECT '', job_json FROM cron_jobs`}}, {pattern: "cron/jobs.json"}},
 		unread: []unread{
-			heartbeat, {"workspace-*", otherAgent}, {"@/TOOLS.md", "it is about OpenClaw's tools"},
+			heartbeat, {"agents/*", otherAgent}, {"workspace-*", otherAgent}, {"@/TOOLS.md", "it is about OpenClaw's tools"},
 			{"agents/main/sessions/*.jsonl.*", "OpenClaw has deleted, reset or archived this conversation"},
 		},
 	}, {

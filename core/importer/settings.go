@@ -22,7 +22,8 @@ func (r *run) readSettings(me []string) {
 	random := regexp.MustCompile(`[\w:.-]*[A-Za-z0-9]{24,}[\w.-]*`)
 	zone := regexp.MustCompile(`(?i)timezone` + value + `(\w+/[\w/+-]+|UTC)`)
 	// Whoever alone is let in on a messenger is the owner.
-	alone := regexp.MustCompile(`(?im)allow_?from["']?\s*:\s*\[\s*["']?([\w@+.:-]+)[^,\]]*\]|_ALLOWED_USERS=["']?([\w@+.-]+)["']?\s*$`)
+	alone := regexp.MustCompile(`(?im)allow_?from["']?\s*:\s*\[\s*["']?([\w@+.:-]+)[^,\]]*\]` +
+		`|_ALLOWED_USERS=["']?([\w@+.-]+)["']?\s*$|^adminUsers:\s+\w+:\s+- ["']?([\w@+.-]+)["']?\s*(?:\z|^\w)`)
 
 	s := settings{secrets: append(data.Secrets{}, r.agent.Models().Secrets...), zone: r.agent.Now().Location(), me: me}
 	for _, name := range r.find(r.product.settings...) {
@@ -48,7 +49,7 @@ func (r *run) readSettings(me []string) {
 			}
 		}
 		for _, m := range alone.FindAllStringSubmatch(text, -1) {
-			id := m[1] + m[2]
+			id := m[1] + m[2] + m[3]
 			s.me = append(s.me, "*:"+id[strings.LastIndex(id, ":")+1:])
 		}
 	}

@@ -30,7 +30,7 @@ func TestWriteStock(t *testing.T) {
 		if filepath.Base(name) == "SKILL.md" {
 			prints[fingerprint(product, string(text))] = true
 		} else if !strings.Contains(name, "/skills/") {
-			for line := range strings.Lines(string(text)) {
+			for line := range strings.Lines(comment().ReplaceAllString(string(text), "")) {
 				prints[fingerprint(product, line)] = true
 			}
 		}
