@@ -30,7 +30,9 @@ func groups() []group {
 		{"server", measureServer},
 		{"growth", measureGrowth},
 		{"crowd", measureCrowd},
-		{"pages", measurePages},
+		{"interfaces", measureInterfaces},
+		{"soak", measureSoak},
+		{"firsttoken", measureFirstToken},
 		{"calls", measureCalls},
 		{"fsync", measureFsync},
 		{"recall", measureRecall},
@@ -122,7 +124,7 @@ func parse(args []string, log io.Writer) (options, error) {
 	flags.IntVar(&opts.replyCap, "reply-cap", 60, "the most `tokens` in a chat reply of the real model")
 	flags.IntVar(&opts.modelWindow, "model-window", 4096, "the real model's context window, in `tokens`")
 	flags.BoolVar(&opts.modelTools, "model-tools", false, "the real model takes tools")
-	only := flags.String("only", "oneshot,skills,server,growth,crowd,pages,calls,fsync", "the `groups` to run, of "+groupNames())
+	only := flags.String("only", "oneshot,skills,server,growth,crowd,interfaces,soak,calls,fsync", "the `groups` to run, of "+groupNames())
 	if err := flags.Parse(args); err != nil {
 		return opts, err
 	}

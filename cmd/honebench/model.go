@@ -15,6 +15,8 @@ import (
 type model struct {
 	*llmtest.Server
 	turns atomic.Int64
+	// before, if set, sees each call first. Its error becomes the reply, which fails the turn.
+	before atomic.Pointer[func(llmtest.Call) error]
 }
 
 func startModel() (m *model, err error) {
@@ -27,6 +29,11 @@ func startModel() (m *model, err error) {
 func (m *model) reply() string { return fmt.Sprintf("This is answer number %d.", m.turns.Load()) }
 
 func (m *model) script(call llmtest.Call) llmtest.Response {
+	if before := m.before.Load(); before != nil {
+		if err := (*before)(call); err != nil {
+			return llmtest.Response{Text: err.Error()}
+		}
+	}
 	switch call.Format {
 	case "":
 		return llmtest.Response{Text: m.reply()}
@@ -35,6 +42,8 @@ func (m *model) script(call llmtest.Call) llmtest.Response {
 	case "skill":
 		return llmtest.Response{Text: `{"name": "quick-answer", "description": "Answers a recurring question. Use when it comes up again.",
 			"triggers": ["answer my usual question"], "guidelines": ["Lead with the answer.", "Give one reason for it."]}`}
+	case "agent":
+		return llmtest.Response{Text: `{"name": "counter", "description": "Counts crates.", "instructions": ["Count twice."], "schedule": ""}`}
 	case "revision":
 		return llmtest.Response{Text: `{"fixes": {"1": {"rule": "Keep to one paragraph."}}}`}
 	default:

@@ -75,14 +75,17 @@ func timeTurns(ctx context.Context, b *bench, servers []*server) ([]float64, err
 		if err := sleep(ctx, pace); err != nil {
 			return sample{}, err
 		}
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		text := texts[round%len(texts)]
-		return s.model.turn(text, false, func() (string, time.Duration, error) {
-			start := time.Now()
-			answer, err := s.send(ctx, text)
-			return answer, time.Since(start), err
-		})
+		return s.turn(ctx, texts[round%len(texts)])
+	})
+}
+
+func (s *server) turn(ctx context.Context, text string) (sample, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return s.model.turn(text, false, func() (string, time.Duration, error) {
+		start := time.Now()
+		answer, err := s.send(ctx, text)
+		return answer, time.Since(start), err
 	})
 }
 

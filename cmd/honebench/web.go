@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -81,42 +80,6 @@ func marksIn(messages []llm.Message) string {
 		}
 	}
 	return strings.Join(marks, " ")
-}
-
-// measurePages times Studio's pages, on a new installation and on one with years of data.
-func measurePages(ctx context.Context, b *bench) (rows []row, err error) {
-	empty, full, err := b.emptyAndFull(ctx)
-	if err != nil {
-		return nil, err
-	}
-	servers, err := serveAll(ctx, empty, full)
-	if err != nil {
-		return nil, err
-	}
-	// Imported messages are no turns, so the full one also gets some to count.
-	for i, turns := range []int{1, max(b.scaled(1_000), 1)} {
-		for turn := range turns {
-			_, sendErr := servers[i].send(ctx, requests()[turn%len(requests())])
-			err = errors.Join(err, sendErr)
-		}
-		_, learnErr := []*hone{empty, full}[i].fetch(ctx, http.MethodPost, servers[i].url+"/api/v1/reflections", "")
-		if err := errors.Join(err, learnErr); err != nil {
-			return nil, err
-		}
-	}
-	for page := range strings.FieldsSeq(`chat chat?session=bench chat?q=garden+report proposals skills skills/proofread memory memory/history
-		memory/reflections overview schedules tasks audit files tools settings`) {
-		times, err := interleave(b.runs, []int{0, 1}, func(i, _ int) (sample, error) {
-			start := time.Now()
-			_, err := []*hone{empty, full}[i].fetch(ctx, http.MethodGet, servers[i].url+"/ui/"+page, "")
-			return sample{took: time.Since(start)}, err
-		})
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, newRow("pages.empty."+page, "/ui/"+page+", empty", millis, times[0]), newRow("pages.full."+page, "/ui/"+page+", full", millis, times[1]))
-	}
-	return rows, nil
 }
 
 // fetch returns the body of a request that must succeed.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -119,6 +120,7 @@ func (s *Server) scrape(c echo.Context, _ none) error {
 	family(w, "proposals_waiting", "gauge", "Proposals that wait for the owner.", "", waiting)
 	family(w, "approvals_waiting", "gauge", "Calls that wait for consent.", "", len(s.Questions()))
 	family(w, "tasks", "gauge", "Tasks in the queue.", `{state="waiting"}`, len(queue)-failed, `{state="failed"}`, failed)
+	family(w, "goroutines", "gauge", "Goroutines that exist.", "", runtime.NumGoroutine())
 	family(w, "start_time_seconds", "gauge", "When the server started.", "", s.started.Unix())
 	return c.Blob(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", []byte(w.String()))
 }
