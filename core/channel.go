@@ -56,6 +56,8 @@ type Outbound struct {
 	Turn    int64  `json:"turn,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
 	ReplyTo string `json:"reply_to,omitempty"` // the Ref of the last message answered
+	// Aloud says that it answers a voice note, and that VoiceNote can speak it.
+	Aloud bool `json:"aloud,omitempty"`
 	// Extra is the channel's own, such as buttons.
 	Extra json.RawMessage `json:"extra,omitempty"`
 	// Open lets it go to a stranger.

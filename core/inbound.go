@@ -236,7 +236,7 @@ func (a *AgentCore) queueReply(s data.Store, t *turn) error {
 			return err
 		}
 	}
-	out := Outbound{To: t.in.Address, Text: t.Output, Files: t.files, Turn: t.ID, ReplyTo: t.queued.ref}
+	out := Outbound{To: t.in.Address, Text: t.Output, Files: t.files, Turn: t.ID, ReplyTo: t.queued.ref, Aloud: t.wantsVoice()}
 	if t.State != data.TurnAnswered {
 		out.Text, out.Files, out.Failed = t.apology(), nil, true
 	}

@@ -119,6 +119,9 @@ func (d *delivery) steps() (steps []step) {
 	for _, file := range files {
 		steps = append(steps, func(ctx context.Context) (func(data.Store) error, error) { return nil, d.upload(ctx, file) })
 	}
+	if _, speaks := d.Messenger.(Speaker); speaks && d.Aloud {
+		steps = append(steps, d.speak)
+	}
 	return steps
 }
 

@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -139,7 +140,17 @@ func (b *Bot) Download(ctx context.Context, id string) ([]byte, error) {
 }
 
 // Upload sends a file as a document, so that it arrives unchanged.
-func (b *Bot) Upload(ctx context.Context, to core.Address, name string, content io.Reader) (err error) {
+func (b *Bot) Upload(ctx context.Context, to core.Address, name string, content io.Reader) error {
+	return b.upload(ctx, to, name, &tele.Document{File: tele.FromReader(content), FileName: name})
+}
+
+// SendVoice sends a voice note.
+func (b *Bot) SendVoice(ctx context.Context, to core.Address, audio []byte) error {
+	named := tele.Document{File: tele.FromReader(bytes.NewReader(audio)), FileName: "voice.ogg"} // a Voice has no way to name its file
+	return b.upload(ctx, to, named.FileName, &tele.Voice{File: *named.MediaFile()})
+}
+
+func (b *Bot) upload(ctx context.Context, to core.Address, name string, file tele.Sendable) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, fileTime)
 	defer cancel()
 	defer func() { // telebot reads the answer's fields without looking whether they are there
@@ -149,7 +160,7 @@ func (b *Bot) Upload(ctx context.Context, to core.Address, name string, content 
 	}()
 	id, _ := strconv.ParseInt(to.Chat, 10, 64) // Telegram refuses what is not a chat
 	thread, _ := strconv.Atoi(to.Thread)
-	_, err = b.client(ctx).Send(tele.ChatID(id), &tele.Document{File: tele.FromReader(content), FileName: name}, &tele.SendOptions{ThreadID: thread})
+	_, err = b.client(ctx).Send(tele.ChatID(id), file, &tele.SendOptions{ThreadID: thread})
 	return b.explain(err)
 }
 

@@ -1,6 +1,7 @@
 package telegramtest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -140,6 +141,9 @@ func (c *chat) keep(m Message) object {
 	if m.Topic != 0 {
 		message["message_thread_id"], message["is_topic_message"] = m.Topic, true
 	}
+	if m.File != nil {
+		message[m.File.Kind] = object{"file_id": "sent"}
+	}
 	c.messages[m.ID] = message
 	return message
 }
@@ -172,6 +176,8 @@ func readMessage(call Call) (m Message, fault *Fault) {
 			return m, badRequest("file must be non-empty")
 		} else if len(m.File.Data) > 50<<20 {
 			return m, &Fault{Status: http.StatusRequestEntityTooLarge, Description: "Request Entity Too Large"}
+		} else if m.File.Kind == "voice" && !bytes.Contains(m.File.Data, []byte("OpusHead")) { // Hone sends neither MP3 nor M4A
+			m.File.Kind = "document"
 		}
 	}
 	if m.Text, fault = parse(m.Source, call.Params["parse_mode"]); fault != nil {

@@ -173,7 +173,7 @@ func (s *Server) run(ctx context.Context, c Call) (any, *Fault) {
 		return true, s.setMenu(c)
 	case "answerCallbackQuery":
 		return true, s.answerPress(c)
-	case "sendMessage", "sendDocument", "sendMessageDraft", "sendChatAction", "editMessageText", "editMessageReplyMarkup":
+	case "sendMessage", "sendDocument", "sendVoice", "sendMessageDraft", "sendChatAction", "editMessageText", "editMessageReplyMarkup":
 		return s.inChat(c)
 	}
 	return nil, &Fault{Status: http.StatusNotFound, Description: "Not Found: method not found"}
@@ -182,7 +182,8 @@ func (s *Server) run(ctx context.Context, c Call) (any, *Fault) {
 func read(r *http.Request) (Call, error) {
 	call := Call{Method: r.PathValue("method"), Params: map[string]string{}, At: time.Now()}
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		file, header, err := r.FormFile("document")
+		kind := strings.ToLower(strings.TrimPrefix(call.Method, "send"))
+		file, header, err := r.FormFile(kind)
 		if err != nil {
 			return call, err
 		}
@@ -190,7 +191,7 @@ func read(r *http.Request) (Call, error) {
 		for name := range r.Form {
 			call.Params[name] = r.FormValue(name)
 		}
-		call.file = &File{Name: header.Filename}
+		call.file = &File{Kind: kind, Name: header.Filename}
 		call.file.Data, err = io.ReadAll(file)
 		return call, err
 	}
