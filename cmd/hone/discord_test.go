@@ -389,3 +389,24 @@ func TestDiscordPreviewBecomesTheAnswer(t *testing.T) {
 		t.Errorf("got %+v", sent)
 	}
 }
+
+func TestDiscordGetsRoundWhatItMayNotSend(t *testing.T) {
+	w, api := discordWorld(t)
+	w.write("workspace/large.txt", "large")
+	api.Intercept(func(r *http.Request) *dcFault {
+		switch body := discordtest.Body(r); {
+		case strings.Contains(body, `name="files[0]"`):
+			return &dcFault{Status: http.StatusRequestEntityTooLarge, Code: 40005}
+		case strings.Contains(body, "message_reference"):
+			return &dcFault{Status: http.StatusForbidden, Code: 160002}
+		}
+		return nil
+	})
+	w.start()
+	w.say(theOwner, theGroup, "with no right to reply")
+	w.expect(theGroup, "with no right to reply")
+	w.answers(func(_ string, call llmtest.Call) *llmtest.Response {
+		return callsTool(call, "call_tool", `{"name": "send_file", "arguments": {"path": "large.txt"}}`)
+	})
+	w.tell(theOwner, "send me the file", "could not send large.txt", "too large")
+}

@@ -171,6 +171,18 @@ func waHeld(w *chatWorld) {
 	w.until("a message is held", func() bool { return strings.Contains(w.run("tasks", "list", "--json"), "held until they write again") })
 }
 
+// alter runs a statement on the server's database, and has it look at its queue.
+func alter(w *chatWorld, statement string, args ...any) {
+	db, err := data.Open(data.Home(w.home))
+	if err == nil {
+		defer db.Close()
+		err = db.Write(func(s data.Store) error { s.Ring(); return s.Exec(statement, args...) })
+	}
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
 func TestWhatsAppScenarios(t *testing.T) {
 	t.Parallel()
 	runMessengerScenarios(t, func(t *testing.T) fakeMessenger { return startWhatsApp(t) })
@@ -247,20 +259,10 @@ func TestWhatsAppWebhookTakesOnlyWhatMetaSigned(t *testing.T) {
 func TestWhatsAppWebhookRefusesWhatItCannotStore(t *testing.T) {
 	w, _ := whatsAppWorld(t)
 	w.start()
-	db, err := data.Open(data.Home(w.home))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	exec := func(statement string) {
-		if err := db.Write(func(s data.Store) error { return s.Exec(statement) }); err != nil {
-			t.Fatal(err)
-		}
-	}
-	exec(`CREATE TRIGGER broken BEFORE INSERT ON seen BEGIN SELECT raise(ABORT, 'no room'); END`)
+	alter(w, `CREATE TRIGGER broken BEFORE INSERT ON seen BEGIN SELECT raise(ABORT, 'no room'); END`)
 	w.say(theOwner, theOwner, "one")
 	w.until("it fails", func() bool { return strings.Contains(w.logged(), "will come again") })
-	exec(`DROP TRIGGER broken`)
+	alter(w, `DROP TRIGGER broken`)
 	w.expect(theOwner, "Heard: one")
 }
 
@@ -270,6 +272,17 @@ func TestWhatsAppHoldsMessagesOutsideTheWindow(t *testing.T) {
 	api.Say(waPost{From: api.id(theOwner), Text: "one", Ago: 25 * time.Hour})
 	w.start()
 	waHeld(w)
+	soon := time.Now().Add(time.Hour).UnixMilli()
+	alter(w, `UPDATE tasks SET due = 0, expires = ? WHERE kind = 'send whatsapp'`, soon)
+	w.until("it gets another week", func() bool {
+		db, err := data.OpenToRead(data.Home(w.home))
+		if err != nil {
+			return false
+		}
+		defer db.Close()
+		later, _ := data.One[bool](db.Store, `SELECT expires > ? FROM tasks WHERE kind = 'send whatsapp'`, soon)
+		return later
+	})
 	w.kill()
 	w.start()
 	api.Repeat() // which opens nothing
