@@ -20,6 +20,14 @@ import (
 // ErrTooLarge reports input past a stated limit.
 var ErrTooLarge = errors.New("over the limit")
 
+// TooLarge is ErrTooLarge with a limit in bytes.
+func TooLarge(limit int64) error {
+	if limit > 1<<20 {
+		return fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20)
+	}
+	return fmt.Errorf("%w of %d KiB", ErrTooLarge, limit>>10)
+}
+
 // EncodingError reports a line in an encoding that could only be guessed.
 type EncodingError struct{ Line int }
 
@@ -61,11 +69,14 @@ func Move(from, to string) error {
 
 // ReadText reads a text file of at most limit bytes, as Text does.
 func ReadText(path string, limit int64) (string, error) {
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0) // a named pipe would wait for a writer
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return "", fmt.Errorf("%s is %w", path, TooLarge(limit))
+	}
 	text, err := Text(file, limit)
 	if errors.Is(err, ErrTooLarge) || errors.As(err, new(EncodingError)) {
 		err = fmt.Errorf("%s is %w", path, err)
@@ -80,7 +91,7 @@ func Text(r io.Reader, limit int64) (string, error) {
 		return "", err
 	}
 	if int64(len(raw)) > limit {
-		return "", fmt.Errorf("%w of %d KiB", ErrTooLarge, limit>>10)
+		return "", TooLarge(limit)
 	}
 	text := strings.ReplaceAll(strings.ReplaceAll(string(raw), "\r\n", "\n"), "\r", "\n")
 	if !utf8.ValidString(text) {

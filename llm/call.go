@@ -15,6 +15,9 @@ import (
 // the call's own Attempt follow. Leave it out of counts of calls and failures.
 var ErrReasoning = errors.New("the text so far was the model's reasoning")
 
+// MaxReplyParts bounds the calls and other blocks of one reply.
+const MaxReplyParts = 1000
+
 // call is one request to one link.
 type call struct {
 	link *link
@@ -107,6 +110,8 @@ func (c *call) take(chunk Chunk) error {
 	switch {
 	case c.size > MaxReplyBytes:
 		return c.fail(TooLong, fmt.Sprintf("over %d MiB", MaxReplyBytes>>20))
+	case len(c.calls) > MaxReplyParts:
+		return c.fail(TooLong, fmt.Sprintf("over %d calls", MaxReplyParts))
 	case chunk.Call != nil:
 		c.calls = append(c.calls, *chunk.Call)
 		return nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -87,7 +88,11 @@ func (m *Memory) extend(name, heading, more string) error {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		more = "\n" + more
 	}
-	return appendTo(m.Path(name), d.encode(strings.ReplaceAll(more, "\n", d.ending)))
+	added := d.encode(strings.ReplaceAll(more, "\n", d.ending))
+	if len(raw)+len(added) > maxFileSize { // or none of it could be read
+		return fmt.Errorf("%s would be %w; move some of it to another file", m.Path(name), data.TooLarge(maxFileSize))
+	}
+	return appendTo(m.Path(name), added)
 }
 
 func appendTo(path string, more []byte) error {

@@ -30,7 +30,7 @@ func (f File) heading() string {
 }
 
 const (
-	maxFileSize = 64 << 20
+	maxFileSize = 16 << 20
 	// MaxFact is the longest fact that Hone saves, in characters.
 	MaxFact = 500
 )

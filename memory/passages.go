@@ -95,6 +95,9 @@ func (o *outline) read(raw, next string) {
 	case inTable && strings.Contains(next, "-") && strings.Contains(next, "|") && strings.Trim(next, "|-: ") == "":
 		o.close(bulletDepth)
 		o.columns = cells(line)
+		for i, name := range o.columns {
+			o.columns[i] = brief(name)
+		}
 	case o.columns != nil:
 		o.add(o.row(line))
 	case listed:
@@ -178,12 +181,18 @@ func (o *outline) close(depth int) {
 
 func (o *outline) add(line string) {
 	var path []string
-	for i, l := range o.labels {
-		if o.labels[i].used = true; !isTitle(l.text) {
-			path = append(path, search.Clip(l.text, 80))
+	for i, l := range slices.Backward(o.labels) {
+		if o.labels[i].used = true; len(path) < 3 && !isTitle(l.text) {
+			path = append(path, brief(l.text))
 		}
 	}
-	o.passages = append(o.passages, passage{strings.Join(path[max(len(path)-3, 0):], ", "), line})
+	slices.Reverse(path)
+	o.passages = append(o.passages, passage{strings.Join(path, ", "), line})
+}
+
+// brief shortens a label, which is repeated in every passage under it.
+func brief(label string) string {
+	return search.Clip(strings.ToValidUTF8(label[:min(len(label), 1000)], ""), 80)
 }
 
 // isTitle reports whether a heading is one with which Hone begins a file.

@@ -47,7 +47,11 @@ func (s Skill) Render() (string, error) {
 	if err := errors.Join(encoder.Encode(fields), encoder.Close()); err != nil {
 		return "", err
 	}
-	return "---\n" + strings.ReplaceAll(front.String(), "---", `--\x2d`) + "---\n" + s.Body + "\n", nil
+	written := strings.ReplaceAll(front.String(), "---", `--\x2d`)
+	if _, err := decodeFront("\n" + written); err != nil { // it may have grown past a limit
+		return "", err
+	}
+	return "---\n" + written + "---\n" + s.Body + "\n", nil
 }
 
 // simplify copies a node without what the validator's YAML lacks: inline `{}`

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"hone/data"
 	"hone/data/search"
 )
 
@@ -22,6 +23,8 @@ const (
 	maxCompatibility = 500
 	// MaxSize is the largest SKILL.md, in bytes.
 	MaxSize = 256 << 10
+	// The cost of front matter grows with the square of its keys, and of its depth.
+	maxFront, maxDepth = 64 << 10, 32
 )
 
 const (
@@ -99,6 +102,9 @@ func cutFront(text string) (front, body string, err error) {
 }
 
 func decodeFront(front string) (*yaml.Node, error) {
+	if len(front) > maxFront {
+		return nil, &SyntaxError{2, fmt.Sprintf("the front matter is %v; move the rest below it", data.TooLarge(maxFront))}
+	}
 	var doc yaml.Node
 	err := yaml.Unmarshal([]byte(front), &doc)
 	if err != nil {
@@ -117,7 +123,23 @@ func decodeFront(front string) (*yaml.Node, error) {
 	if doc.Content[0].Kind != yaml.MappingNode {
 		return nil, &SyntaxError{doc.Content[0].Line, "the front matter must be lines of the form `key: value`"}
 	}
+	if deep := below(doc.Content[0], maxDepth); deep != nil {
+		return nil, &SyntaxError{deep.Line, fmt.Sprintf("the front matter is nested more than %d deep", maxDepth)}
+	}
 	return doc.Content[0], nil
+}
+
+// below returns a node that lies deeper than some levels, or nil.
+func below(node *yaml.Node, levels int) *yaml.Node {
+	if levels < 0 {
+		return node
+	}
+	for _, child := range node.Content {
+		if deep := below(child, levels-1); deep != nil {
+			return deep
+		}
+	}
+	return nil
 }
 
 // firstBadLine corrects the library's line number, which may be that of the

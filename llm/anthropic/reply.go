@@ -50,6 +50,7 @@ func (u usage) update(old llm.Usage) llm.Usage {
 // reply gathers what a stream spreads over its events.
 type reply struct {
 	blocks []*partialBlock
+	held   int // bytes in the blocks
 	usage  llm.Usage
 	reason string
 	spoke  bool
@@ -77,6 +78,8 @@ func (c *Client) read(ctx context.Context, resp *http.Response, emit func(llm.Ch
 		r.spoke = r.spoke || text != ""
 		if alive && !emit(llm.Chunk{Text: text}) {
 			return nil
+		} else if err := wire.Overfull(c.endpoint, len(r.blocks), r.held); err != nil {
+			return err
 		}
 		if e.Type == "message_stop" && r.reason != "" {
 			break
@@ -104,6 +107,7 @@ func (r *reply) add(e event) (text string, alive bool) {
 			b := r.blocks[i]
 			b.body = append(b.body, e.Delta.JSON+e.Delta.Thinking...)
 			b.Signature += e.Delta.Signature
+			r.held += len(e.Delta.JSON) + len(e.Delta.Thinking) + len(e.Delta.Signature)
 		}
 		return e.Delta.Text, e.Delta.Text+e.Delta.JSON+e.Delta.Thinking != ""
 	}

@@ -92,6 +92,8 @@ func (c *Client) read(ctx context.Context, resp *http.Response, emit func(llm.Ch
 		}
 		if text, alive := r.add(e); alive && !emit(llm.Chunk{Text: text}) {
 			return nil
+		} else if err := wire.Overfull(c.endpoint, len(r.calls), r.held); err != nil {
+			return err
 		}
 	}
 	switch r.reason {
@@ -107,6 +109,7 @@ func (c *Client) read(ctx context.Context, resp *http.Response, emit func(llm.Ch
 // reply gathers what a stream spreads over its events.
 type reply struct {
 	calls  []*partialCall
+	held   int // bytes in the calls
 	usage  usage
 	reason string
 }
@@ -134,6 +137,7 @@ func (r *reply) add(e event) (text string, alive bool) {
 	for _, fragment := range d.Calls {
 		call := r.callFor(fragment)
 		call.ID, call.Name = cmp.Or(call.ID, fragment.ID), cmp.Or(call.Name, fragment.Function.Name)
+		r.held += len(fragment.Function.Arguments)
 		call.args = append(call.args, fragment.Function.Arguments...)
 		if len(fragment.Extra) > 0 && string(fragment.Extra) != "null" {
 			call.Extra = fragment.Extra

@@ -15,7 +15,10 @@ import (
 	"hone/data"
 )
 
-const sizeLimit = 1 << 20
+const (
+	sizeLimit   = 64 << 10
+	maxProblems = 20 // that are named in one file
+)
 
 // Problem is a mistake at one line of a file.
 type Problem struct {
@@ -53,7 +56,7 @@ func examine(path, text string, read func(*document)) error {
 		return err
 	}
 	read(doc)
-	return errors.Join(doc.problems...)
+	return errors.Join(doc.problems[:min(len(doc.problems), maxProblems)]...)
 }
 
 func readFile(path string) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net/http"
@@ -59,6 +60,14 @@ func Ended(err error, whole bool) error {
 		return nil
 	}
 	return end.error
+}
+
+// Overfull fails a reply once its parts, which are kept until it ends, are too many or hold too many bytes.
+func Overfull(e llm.Endpoint, parts, bytes int) error {
+	if parts <= llm.MaxReplyParts && bytes <= 2*llm.MaxReplyBytes { // thinking is kept too
+		return nil
+	}
+	return e.Fail(llm.TooLong, fmt.Sprintf("over %d calls or %d MiB", llm.MaxReplyParts, llm.MaxReplyBytes>>20))
 }
 
 // Filtered is the failure of a reply that the provider stopped for its content.
