@@ -38,7 +38,9 @@ type Mailbox struct {
 	// Second is how long a second lasts. Only tests set it.
 	Second time.Duration
 
-	allowances map[string]*rate.Limiter // by sender; only Listen uses it
+	// Only Listen uses these.
+	allowances map[string]*rate.Limiter // by sender
+	refusals   int                      // of the next mail
 
 	downloading sync.Mutex
 	opened      opened

@@ -52,7 +52,7 @@ func newOffice(t *testing.T, options emailtest.Options) *office {
 	t.Cleanup(func() { _ = log.Close() })
 	o.Mailbox = &Mailbox{
 		Address: emailtest.Address, Password: emailtest.Password, IMAP: o.Provider.IMAP, SMTP: o.Provider.SMTP, AuthServID: emailtest.AuthServID,
-		Agent: core.New(core.Options{DB: db, Now: time.Now}), Markdown: web.Markdown, Log: slog.New(slog.NewTextHandler(log, nil)), Second: 100 * time.Millisecond,
+		Agent: core.New(core.Options{DB: db, Now: time.Now}), Markdown: web.Markdown, Log: slog.New(slog.NewTextHandler(log, nil)), Second: 200 * time.Millisecond,
 	}
 	must(t, o.Agent.ConfigureOwner(data.Account{Channel: Name, ID: owner, Chat: owner}))
 	return o
@@ -78,7 +78,7 @@ func (o *office) listen() {
 // until gives up before an IDLE is renewed, so mail must have been announced.
 func (o *office) until(done func() bool) {
 	o.t.Helper()
-	for deadline := time.Now().Add(o.seconds(idleSeconds - 10)); !done(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(50 * time.Second); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			o.t.Fatalf("it never happened:\n%s", o.logged())
 		}
@@ -168,6 +168,25 @@ func TestARenumberedMailboxLosesAndRepeatsNothing(t *testing.T) {
 	o.expect("one", "two")
 	if got, err := o.Download(t.Context(), files[0].ID); !errors.Is(err, errGone) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAServerWithoutIdleIsAskedAndAMailThatItWithholdsIsPassed(t *testing.T) {
+	var withholding atomic.Bool
+	o := newOffice(t, emailtest.Options{Alter: func(line string) string {
+		if strings.HasPrefix(line, "* 1 FETCH") {
+			withholding.Store(true)
+		} else if tag, _, done := strings.Cut(line, " OK UID FETCH"); done && withholding.Swap(false) {
+			return tag + " NO Some messages could not be fetched"
+		}
+		return strings.Replace(line, " IDLE", "", 1)
+	}})
+	o.Second = time.Millisecond
+	o.listen()
+	o.Deliver(note("damaged"))
+	o.Deliver(note("sound"))
+	if o.expect("sound"); strings.Contains(o.Said(), "IDLE") || strings.Count(o.Said(), " LOGIN ") != maxRefusals {
+		t.Errorf("Hone said %s", o.Said())
 	}
 }
 

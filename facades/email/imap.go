@@ -80,6 +80,10 @@ func (b *inbox) after(last uint32, since time.Time) ([]imap.UID, error) {
 	if err := b.client.Noop().Wait(); err != nil { // a search may cover only what the server has announced
 		return nil, err
 	}
+	select {
+	case <-b.arrived: // the search covers it
+	default:
+	}
 	found, err := b.client.UIDSearch(&imap.SearchCriteria{UID: []imap.UIDSet{{{Start: imap.UID(last + 1)}}}, Since: since}, nil).Wait()
 	if err != nil {
 		return nil, err
@@ -104,8 +108,7 @@ func (b *inbox) fetch(uid imap.UID, part imap.PartSpecifier, limit int64) (store
 	found, err := b.client.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{
 		UID: true, InternalDate: true, RFC822Size: true, BodySection: []*imap.FetchItemBodySection{section},
 	}).Collect()
-	lost := []imap.ResponseCode{"EXPUNGEISSUED", imap.ResponseCodeCorruption, imap.ResponseCodeParse}
-	if r := refusal(err); err != nil && (r == nil || !slices.Contains(lost, r.Code)) {
+	if err != nil {
 		return stored{}, err
 	}
 	for _, mail := range found {

@@ -15,6 +15,8 @@ import (
 
 const (
 	longestPause = 120 // seconds
+	// maxRefusals is how often the server may refuse to hand over a mail before those behind it go ahead.
+	maxRefusals = 8
 	// clockSlack is how far the server's clock may be behind, and transitSlack how long a mail may have been on its way.
 	clockSlack   = time.Hour
 	transitSlack = 24 * time.Hour
@@ -24,12 +26,11 @@ const (
 func (m *Mailbox) Listen(ctx context.Context, take func(chat.Incoming) error) {
 	pause, cause := 0, ""
 	for {
-		err := m.follow(ctx, take, func() {
-			if cause != "" {
-				m.Log.Info("mail is coming again")
-			}
+		started := time.Now()
+		err := m.follow(ctx, take)
+		if time.Since(started) > m.seconds(longestPause) { // providers shut out a client that logs in every second
 			pause, cause = 0, ""
-		})
+		}
 		if ctx.Err() == nil && err.Error() != cause {
 			m.Log.Warn("no mail is coming; trying again", "cause", err)
 		}
@@ -43,7 +44,7 @@ func (m *Mailbox) Listen(ctx context.Context, take func(chat.Incoming) error) {
 }
 
 // follow reads over one connection until something fails.
-func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error, caughtUp func()) error {
+func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error) error {
 	box, err := m.openInbox(ctx)
 	if err != nil {
 		return err
@@ -64,7 +65,6 @@ func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error, ca
 			err = m.advance(ctx, box, &cursor, uids[i], take)
 		}
 		if len(uids) == 0 && err == nil {
-			caughtUp()
 			err = box.wait(m.seconds(1))
 		}
 		if err != nil {
@@ -112,12 +112,15 @@ func (m *Mailbox) advance(ctx context.Context, box *inbox, cursor *data.MailCurs
 			err = m.receive(ctx, box, uid, l, take)
 		}
 	}
-	if _, is := errors.AsType[ignored](err); is || errors.Is(err, errGone) {
+	if r := refusal(err); r != nil && r.Code != imap.ResponseCodeUnavailable {
+		m.refusals++
+	}
+	if _, is := errors.AsType[ignored](err); is || errors.Is(err, errGone) || m.refusals == maxRefusals {
 		m.Log.Info("a mail was ignored", "uid", uid, "from", cmp.Or(l.from, "unknown"), "cause", fmt.Sprintf("%.300s", err))
 	} else if err != nil {
 		return err
 	}
-	if cursor.UID = uint32(uid); head.arrived.After(cursor.Latest) && head.arrived.Before(time.Now().Add(clockSlack)) {
+	if m.refusals, cursor.UID = 0, uint32(uid); head.arrived.After(cursor.Latest) && head.arrived.Before(time.Now().Add(clockSlack)) {
 		cursor.Latest = head.arrived
 	}
 	return m.save(*cursor)
@@ -155,7 +158,7 @@ func (m *Mailbox) checkAuthServID(box *inbox) error {
 	trusted, newest := m.provider().authServID, ""
 	for _, uid := range uids[max(len(uids)-sampled, 0):] {
 		head, err := box.fetch(uid, imap.PartSpecifierHeader, maxHeader)
-		if err != nil && !errors.Is(err, errGone) {
+		if err != nil && !errors.Is(err, errGone) && refusal(err) == nil {
 			return err
 		}
 		header, _ := readHeader(head.raw) // one that is broken names no server

@@ -148,7 +148,11 @@ func isFinal(err error) bool {
 
 func (o *outbox) submit(from, to string, raw io.Reader) error {
 	o.patience.Reset(mailTime)
-	err := o.client.Mail(from)
+	// Client.Mail asks for SMTPUTF8 wherever that is offered, and a later server that lacks it may then refuse the mail.
+	err := o.client.Text.PrintfLine("MAIL FROM:<%s>", from)
+	if err == nil {
+		_, _, err = o.client.Text.ReadResponse(250)
+	}
 	if err == nil {
 		err = o.client.Rcpt(to)
 	}

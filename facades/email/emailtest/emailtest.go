@@ -3,6 +3,7 @@
 package emailtest
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/tls"
 	"errors"
@@ -34,6 +35,8 @@ const (
 type Options struct {
 	IMAP string      // another IMAP server that has the account
 	TLS  *tls.Config // with it, both servers offer STARTTLS
+	// Alter changes what the IMAP server says, a line at a time.
+	Alter func(line string) string
 }
 
 // Provider is the running servers.
@@ -42,6 +45,7 @@ type Provider struct {
 
 	t       testing.TB
 	backend string
+	alter   func(string) string
 	user    *imapmemserver.User
 
 	mu       sync.Mutex
@@ -56,7 +60,7 @@ type Provider struct {
 
 // Start runs a provider until the test ends.
 func Start(t testing.TB, o Options) *Provider {
-	p := &Provider{t: t, backend: o.IMAP, user: imapmemserver.NewUser(Address, Password)}
+	p := &Provider{t: t, backend: o.IMAP, alter: o.Alter, user: imapmemserver.NewUser(Address, Password)}
 	if p.backend == "" {
 		memory := imapmemserver.New()
 		memory.AddUser(p.user)
@@ -102,9 +106,20 @@ func (p *Provider) gate(listener net.Listener) error {
 		}
 		p.mu.Unlock()
 		if err == nil {
-			go func() { _, _ = io.Copy(client, server); _ = client.Close() }()
+			go p.answer(client, server)
 			go func() { _, _ = io.Copy(server, io.TeeReader(client, overheard{p})); _ = server.Close() }()
 		}
+	}
+}
+
+func (p *Provider) answer(client io.WriteCloser, server io.Reader) {
+	defer client.Close()
+	if p.alter == nil {
+		_, _ = io.Copy(client, server)
+		return
+	}
+	for lines := bufio.NewScanner(server); lines.Scan(); {
+		fmt.Fprint(client, p.alter(lines.Text()), "\r\n")
 	}
 }
 

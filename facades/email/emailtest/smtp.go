@@ -45,6 +45,7 @@ func (p *Provider) smtp(secure *tls.Config) *smtp.Server {
 		return &session{Provider: p, admitted: c.Hostname() == AuthServID}, nil // the provider's own MTA has asked for the login
 	}))
 	server.AllowInsecureAuth, server.TLSConfig, server.MaxLineLength, server.ErrorLog = true, secure, 1000, log.New(io.Discard, "", 0)
+	server.EnableSMTPUTF8 = true
 	return server
 }
 
@@ -67,13 +68,15 @@ func (s *session) Auth(string) (sasl.Server, error) {
 	}), nil
 }
 
-func (s *session) Mail(from string, _ *smtp.MailOptions) error {
+func (s *session) Mail(from string, options *smtp.MailOptions) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.down {
 		return Refusal(421)
 	} else if !s.admitted || from != Address {
 		return smtp.ErrAuthRequired
+	} else if options.UTF8 { // as if the next server lacked it
+		return Refusal(553)
 	}
 	return nil
 }
