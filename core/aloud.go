@@ -18,7 +18,7 @@ import (
 // Spoken is the mode of a turn that a voice model answered.
 const Spoken = "spoken"
 
-// ScratchpadFile, in the data folder, is the document that the owner shares with a voice model.
+// ScratchpadFile is the document in the data folder that the owner shares with a voice model.
 const ScratchpadFile = "scratchpad.md"
 
 // untranscribed stands for words whose transcript has not come.

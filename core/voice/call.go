@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -105,11 +106,9 @@ func (c *Call) checkSilence() error {
 		return nil
 	}
 	tasks, err := c.agent.SpokenTasks(c.session)
-	for _, task := range tasks {
-		if open(task) {
-			c.active = time.Now()
-			return nil
-		}
+	if slices.ContainsFunc(tasks, open) {
+		c.active = time.Now()
+		return nil
 	}
 	return cmp.Or(err, fmt.Errorf("the call ended after %.0f minutes of silence", maxSilence.Minutes()))
 }

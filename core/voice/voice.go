@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// PromptFile, in the data folder, replaces the built-in prompt.
+	// PromptFile in the data folder replaces the built-in prompt.
 	PromptFile = "VOICE.md"
 	maxPrompt  = 16 << 10
 	// historyRoom is how much of a conversation a model is told again, in tokens.
