@@ -73,6 +73,6 @@ func playDemo(ctx context.Context, folder string, screen io.Writer, getenv func(
 	fmt.Fprintln(screen)
 	show(command.Hint, "# All that it learned is Markdown:")
 	show(command.Plain, strings.Join(files, "\n"))
-	show(command.Hint, "For a real model: make run")
+	show(command.Hint, "For a real model: hone init, or in a clone make run")
 	return errors.Join(out.Err(), agent.DB.Close())
 }
