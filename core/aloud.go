@@ -143,7 +143,8 @@ func (a *AgentCore) DelegateAloud(session, task string, origin data.Origin, give
 	if err != nil {
 		return 0, err
 	}
-	in.Attended, in.Errand.Origin, in.Errand.Given = true, origin, tools.Gate{Given: given}.GivenIn(task)
+	in.Attended, in.Errand.Aloud = true, true
+	in.Errand.Origin, in.Errand.Given = origin, tools.Gate{Given: given}.GivenIn(task)
 	d, err := a.handOver(in, "")
 	if err != nil {
 		return 0, err
@@ -152,6 +153,8 @@ func (a *AgentCore) DelegateAloud(session, task string, origin data.Origin, give
 		return s.Exec(`INSERT INTO spoken_tasks VALUES (?, ?, ?)`, session, d.Task, in.Session)
 	})
 }
+
+func (t *turn) askedAloud() bool { return t.in.Errand != nil && t.in.Errand.Aloud }
 
 // SpokenTask is a task of a spoken conversation, with the turn that carries it out.
 type SpokenTask struct {

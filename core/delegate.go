@@ -39,6 +39,7 @@ type Errand struct {
 	Model   string       `json:",omitempty"` // in place of its agent's
 	Kits    []agents.Kit `json:",omitempty"` // of all who handed it down
 	Host    string       `json:",omitempty"` // the flag of the process in which the owner can be asked, unless that is in a messenger
+	Aloud   bool         `json:",omitempty"` // it comes straight from a spoken conversation
 	// Origin is that of the task's words, and Given holds the addresses in them that the model did not compose.
 	Origin data.Origin
 	Given  []string `json:",omitempty"`

@@ -99,6 +99,9 @@ func pointsBack(text string) bool {
 // owning gives a schedule the turn's scope and address.
 func (t *turn) owning(c tasks.Schedule) tasks.Schedule {
 	c.Scope, c.To, c.Turn = t.Scope, t.in.Address, t.ID
+	if t.askedAloud() {
+		c.To = Address{} // wherever the owner is by then
+	}
 	return c
 }
 
@@ -114,8 +117,9 @@ type schedulesArgs struct {
 }
 
 // scheduleTools are for what scheduleByAsking cannot read. A scheduled run or delegated task has none, so that it cannot multiply.
+// A voice has no other way to them, and each change that it brings is put to the owner.
 func (a *AgentCore) scheduleTools(t *turn) []tools.Tool {
-	if t != nil && (t.in.Firing != nil || t.in.Errand != nil) {
+	if t != nil && (t.in.Firing != nil || t.in.Errand != nil && !t.askedAloud()) {
 		return nil
 	}
 	return []tools.Tool{
@@ -132,6 +136,8 @@ func (a *AgentCore) scheduleTools(t *turn) []tools.Tool {
 func (t *turn) guarding(action tools.Action) tools.Action {
 	if action.Effect = tools.Writes; t.untrusted {
 		action.AlwaysAsk, action.Warning = true, "Outside text is in the conversation, and it could be what asked for this."
+	} else if t.askedAloud() {
+		action.AlwaysAsk, action.Warning = true, "The voice model put this in its own words."
 	}
 	return action
 }

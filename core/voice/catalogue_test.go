@@ -141,10 +141,25 @@ func TestAQuestionIsAnnouncedAndASpokenYesApprovesNothing(t *testing.T) {
 	w.ownerSays("Yes, allow it.")
 	w.calls("task_status", task, "needs approval")
 	w.modelSays("Please use the button.")
-	if !w.Agent.Consent(w.newestTask().Steps[0].ID, core.AllowOnce) {
-		t.Fatal("the question was no longer open")
-	}
+	w.until("it is allowed", func() bool { return w.Agent.Consent(w.newestTask().Steps[0].ID, core.AllowOnce) })
 	w.wants(next(t, w.notes), "Pay the bill.\n\nThe answer is 42.") // Guided drops the first line
+}
+
+func TestAReminderInTheModelsWordsWaitsForTheOwner(t *testing.T) {
+	w := newWorld(t)
+	w.ownerSays("Do not let me forget the bank.")
+	w.delegates("Remind the owner tomorrow at 9 to ring the bank.")
+	w.modelSays("On it.")
+	w.wants(next(t, w.notes), "on the screen")
+	w.modelSays("Please confirm it.")
+	if len(must(w.Agent.Schedules(data.Scope{}))) > 0 {
+		t.Fatal("it was scheduled unasked")
+	}
+	w.until("it is allowed", func() bool { return w.Agent.Consent(w.newestTask().Steps[0].ID, core.AllowOnce) })
+	w.wants(next(t, w.notes), "ring the bank")
+	if all := must(w.Agent.Schedules(data.Scope{})); len(all) != 1 || all[0].To != (core.Address{}) {
+		t.Errorf("the schedules are %+v", all)
+	}
 }
 
 func TestForgettingNamesTheScratchpad(t *testing.T) {

@@ -43,9 +43,12 @@ type world struct {
 // work is the chat model: what it does depends on a task's first word.
 func work(call llmtest.Call) llmtest.Response {
 	last := call.Messages[len(call.Messages)-1]
-	for word, tool := range map[string]string{"Read": "read_page", "Pay": "pay", "Memorise": "memory"} {
+	for word, tool := range map[string]llm.ToolCall{
+		"Read": {Name: "read_page"}, "Pay": {Name: "pay"}, "Memorise": {Name: "memory", Args: `{"action": "save", "text": "I live in Oslo"}`},
+		"Remind": {Name: "schedule", Args: `{"when": "tomorrow at 9", "remind": "ring the bank"}`},
+	} {
 		if strings.Contains(last.Text, word+" ") && last.Role == llm.User {
-			return llmtest.Response{Reasoning: "private thoughts", Calls: []llm.ToolCall{{Name: tool, Args: map[bool]string{true: `{"action": "save", "text": "I live in Oslo"}`, false: "{}"}[tool == "memory"]}}}
+			return llmtest.Response{Reasoning: "private thoughts", Calls: []llm.ToolCall{tool}}
 		}
 	}
 	return llmtest.Response{Reasoning: "private thoughts", Text: "The answer is 42.", Hang: strings.Contains(last.Text, "Dawdle")}
