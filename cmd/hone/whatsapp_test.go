@@ -175,7 +175,7 @@ func waHeld(w *chatWorld) {
 func alter(w *chatWorld, statement string, args ...any) {
 	db, err := data.Open(data.Home(w.home))
 	if err == nil {
-		defer db.Close()
+		defer func() { _ = db.Close() }()
 		err = db.Write(func(s data.Store) error { s.Ring(); return s.Exec(statement, args...) })
 	}
 	if err != nil {
@@ -279,7 +279,7 @@ func TestWhatsAppHoldsMessagesOutsideTheWindow(t *testing.T) {
 		if err != nil {
 			return false
 		}
-		defer db.Close()
+		defer func() { _ = db.Close() }()
 		later, _ := data.One[bool](db.Store, `SELECT expires > ? FROM tasks WHERE kind = 'send whatsapp'`, soon)
 		return later
 	})
