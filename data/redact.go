@@ -61,7 +61,12 @@ func RedactKeys(text string) string {
 	if !long {
 		return text
 	}
-	return keyShape().ReplaceAllLiteralString(text, Redacted)
+	return keyShape().ReplaceAllStringFunc(text, func(match string) string {
+		if !strings.ContainsAny(match, "0123456789") && (match == strings.ToLower(match) || match == strings.ToUpper(match)) {
+			return match // a name in code, or a placeholder
+		}
+		return Redacted
+	})
 }
 
 const keyPattern = `\b(sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza|hf_|nvapi-)[\w-]{16,}` +

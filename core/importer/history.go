@@ -41,7 +41,7 @@ func (r *run) importHistory(ctx context.Context) error {
 		}
 	}
 	for _, name := range r.find(r.product.journals...) {
-		for _, s := range r.statements(name) {
+		for _, s := range r.statements(name, false) {
 			t.add(data.Message{Session: "journal", Role: "assistant", Time: s.date, Text: s.String()}, r.nthKey("journal", s.text))
 		}
 	}
@@ -145,7 +145,7 @@ func (r *run) whyNotMine(chat string) string {
 	case has(" group supergroup channel room forum ") || strings.Contains(name, ":-") || strings.Contains(name, "@g.us"):
 		return "they are from groups"
 	case strings.Contains(" cli tui desktop acp web webui webchat websocket dashboard explicit pico gateway-chat main ", " "+parts[0]+" "),
-		strings.Count(chat, ":") == map[bool]int{true: 2}[strings.HasPrefix(chat, "agent:")], // a name that the owner chose
+		!strings.Contains(strings.TrimPrefix(chat, "agent:main:"), ":"), // a name that the owner chose
 		slices.ContainsFunc(r.settings.me, func(pattern string) bool {
 			matched, _ := path.Match(strings.ToLower(pattern), name) // a bad pattern matches nothing
 			return matched

@@ -183,7 +183,8 @@ func (r *run) find(patterns ...string) (names []string) {
 func (r *run) listUnread(context.Context) error {
 	for _, u := range r.product.unread {
 		for _, name := range r.find(u.pattern) {
-			if text, err := r.text(name); name != "agents/main" && (err != nil || r.ownLines(text) != nil) {
+			text, err := r.text(name)
+			if own, _ := r.ownLines(text); name != "agents/main" && (err != nil || own != nil) {
 				r.leave(r.within(u.pattern), u.why)
 			}
 		}

@@ -17,11 +17,8 @@ import (
 	"hone/memory"
 )
 
-const (
-	// maxPersona is what an imported persona may add to every request, in bytes.
-	maxPersona = 2000
-	onlyStock  = "it holds only its template"
-)
+// maxPersona is what an imported persona may add to every request, in bytes.
+const maxPersona = 2000
 
 // logHeading matches what only says when something was written.
 var logHeading = sync.OnceValue(func() *regexp.Regexp {
@@ -46,18 +43,11 @@ type statement struct {
 
 func (s statement) String() string { return strings.TrimPrefix(s.heading+": "+s.text, ": ") }
 
-// statements reads a memory file. Each gets its headings, as it will stand alone.
-func (r *run) statements(name string) (all []statement) {
-	text, err := r.text(name)
-	if r.broken(name, err) {
-		return nil
-	}
-	lines := r.ownLines(text)
-	if lines == nil && strings.TrimSpace(text) != "" {
-		r.leave(name, onlyStock)
-	}
+// statements reads a memory file. Each gets its headings, as it will stand alone. The file's title is one only if it names a topic.
+func (r *run) statements(name string, topic bool) (all []statement) {
+	lines := r.written(name)
 	isTitle := func(line string) bool { return strings.HasPrefix(line, "# ") }
-	if first := slices.IndexFunc(lines, isTitle); first >= 0 && strings.HasPrefix(strings.TrimSpace(text), lines[first]) && !slices.ContainsFunc(lines[first+1:], isTitle) {
+	if first := slices.IndexFunc(lines, isTitle); first >= 0 && !topic && len(words(strings.Join(lines[:first], ""))) == 0 && !slices.ContainsFunc(lines[first+1:], isTitle) {
 		lines[first] = ""
 	}
 	fileDate := cmp.Or(r.dateIn(path.Base(name)), r.modified(name).In(r.agent.Now().Location()))
@@ -72,7 +62,7 @@ func (r *run) statements(name string) (all []statement) {
 				return logged
 			})
 			s.heading = search.Clip(strings.ReplaceAll(strings.Join(p.Headings, ", "), "**", ""), 200)
-			if !strings.HasSuffix(s.text, ":") && !strings.HasPrefix(s.text, "_Updated: ") {
+			if !isLabel(s.text) && !strings.HasPrefix(s.text, "_Updated: ") {
 				all = append(all, s)
 			}
 		}
@@ -95,9 +85,7 @@ func (r *run) importMemory(ctx context.Context) error {
 		seen[group+s.String()] = true
 		// The heading is no part of the key, or a forgotten fact would come back once the other assistant moved it.
 		switch key := r.nthKey("memory", group, s.text); {
-		case r.known(tally, key):
-		case r.settings.secrets.FoundIn(s.String()):
-			r.leave(name, "a line holds something like a key, password or card number")
+		case r.known(tally, key), r.holdsSecret(name, s.String()):
 		case present[s.String()]:
 			r.take(&tally.Known, key)
 		default:
@@ -109,7 +97,7 @@ func (r *run) importMemory(ctx context.Context) error {
 	}
 	for _, file := range r.product.facts {
 		for _, name := range r.find(file.pattern) {
-			for _, s := range r.statements(name) {
+			for _, s := range r.statements(name, strings.Contains(file.pattern, "*")) {
 				if file.into != memory.Profile || !strings.HasPrefix(s.text, "[ ]") { // a choice that was not made
 					into, s := filed(file.into, s)
 					add(name, &r.Facts, into, "", s)
@@ -118,7 +106,7 @@ func (r *run) importMemory(ctx context.Context) error {
 		}
 	}
 	for _, name := range r.find(r.product.notes...) {
-		for _, s := range r.statements(name) {
+		for _, s := range r.statements(name, false) {
 			add(name, &r.Notes, memory.NotesOf(s.date), s.date.Format(time.DateOnly), s)
 		}
 	}
@@ -130,6 +118,14 @@ func (r *run) importMemory(ctx context.Context) error {
 	}
 	_ = r.agent.Memory.Refresh() // to spare the next turn, which tells of a broken file
 	return nil
+}
+
+func (r *run) holdsSecret(name, line string) bool {
+	found := r.settings.secrets.FoundIn(line)
+	if found {
+		r.leave(name, "a line holds something like a key, password or card number")
+	}
+	return found
 }
 
 // filed lets a section about the user choose its own file, which then says what its heading did.
@@ -147,17 +143,17 @@ func filed(file memory.File, s statement) (memory.File, statement) {
 func (r *run) importPersona(ctx context.Context) error {
 	var lines, names []string
 	for _, name := range r.find(r.product.persona...) {
-		text, err := r.text(name)
-		if front, body, found := strings.Cut(text, "\n---\n"); found && strings.HasPrefix(front, "---\n") {
-			text = body
+		own := r.written(name)
+		if own != nil {
+			names = append(names, name)
 		}
-		if own := r.ownLines(text); own != nil {
-			lines, names = append(append(lines, own...), ""), append(names, name)
-		} else if !r.broken(name, err) {
-			r.leave(name, onlyStock)
+		for _, line := range append(own, "") {
+			if !r.holdsSecret(name, line) {
+				lines = append(lines, line)
+			}
 		}
 	}
-	what, whole := strings.Join(names, ", "), strings.TrimSpace(r.redact(strings.Join(slices.Compact(lines), "\n")))
+	what, whole := strings.Join(names, ", "), strings.TrimSpace(strings.Join(slices.Compact(lines), "\n"))
 	if whole == "" || r.knownVersion(&r.Persona, what, "persona", whole) {
 		return nil
 	}

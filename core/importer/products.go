@@ -1,6 +1,10 @@
 package importer
 
-import "hone/memory"
+import (
+	"slices"
+
+	"hone/memory"
+)
 
 // Product says where another assistant keeps things. Paths are patterns within its
 // folder, and one that begins with "@/" lies in its workspace.
@@ -39,6 +43,7 @@ type unread struct{ pattern, why string }
 // Products lists the assistants that Hone can import from.
 func Products() []Product {
 	facts := []factFile{{"@/USER.md", memory.Profile}, {"@/MEMORY.md", memory.Entities}, {"@/memory/MEMORY.md", memory.Entities}}
+	topics := append(slices.Clone(facts), factFile{"@/memory/?[a-z]*.md", memory.Entities}, factFile{"@/memory/?[a-z]*/*.md", memory.Entities})
 	persona := []string{"@/IDENTITY.md", "@/SOUL.md", "@/.AI.md", "@/AGENT.md", "@/AGENTS.md"}
 	heartbeat := unread{"@/HEARTBEAT.md", "a checklist would run unasked; copy what you want to HEARTBEAT.md in Hone's folder"}
 	const otherAgent = "it belongs to another agent; only the main one is imported"
@@ -57,7 +62,7 @@ func Products() []Product {
 		Name: "openclaw", Title: "OpenClaw", Home: ".openclaw", workspace: "workspace",
 		settings: []string{"openclaw.json", ".env", "agents/main/agent/auth-profiles.json"},
 		skills:   []string{"@/skills", "@/.agents/skills", "skills", "agents/main/agent/workshop-skills"},
-		persona:  persona, facts: facts, notes: []string{"@/memory/[0-9]*.md"},
+		persona:  persona, facts: topics, notes: []string{"@/memory/[0-9]*.md"},
 		history:   []archive{{"agents/main/agent/openclaw-agent.sqlite", []string{openClawHistory}}, {pattern: "agents/main/sessions/*.jsonl"}},
 		schedules: []archive{{"state/openclaw.sqlite", []string{`SELECT '', job_json FROM cron_jobs`}}, {pattern: "cron/jobs.json"}},
 		unread: []unread{
@@ -70,10 +75,10 @@ func Products() []Product {
 		facts:     []factFile{{"memories/USER.md", memory.Profile}, {"memories/MEMORY.md", memory.Entities}},
 		history:   []archive{{"state.db", hermesHistory()}},
 		schedules: []archive{{pattern: "cron/jobs.json"}},
-		unread:    []unread{{"profiles/*", "it is another profile; give its folder to import it"}},
+		unread:    []unread{{"profiles/*", "it is another profile; give its folder to import it"}, {"skills/.archive/*", "it is archived"}},
 	}, {
 		Name: "nanobot", Title: "nanobot", Home: ".nanobot", workspace: "workspace", settings: []string{"config.json"},
-		skills: []string{"@/skills"}, persona: persona, facts: facts, notes: []string{"@/memory/[0-9]*.md"}, journals: []string{"@/memory/HISTORY.md"},
+		skills: []string{"@/skills"}, persona: persona, facts: topics, notes: []string{"@/memory/[0-9]*.md"}, journals: []string{"@/memory/HISTORY.md"},
 		history: []archive{
 			{"sessions/*/sessions.sqlite3", []string{`SELECT session_key, record FROM messages ORDER BY session_key, position`}},
 			{pattern: "sessions/*/*.jsonl"}, {pattern: "@/sessions/*.jsonl"}, {pattern: "@/memory/history.jsonl"},
@@ -82,7 +87,7 @@ func Products() []Product {
 		unread:    []unread{heartbeat},
 	}, {
 		Name: "picoclaw", Title: "PicoClaw", Home: ".picoclaw", workspace: "workspace", settings: []string{"config.json", ".security.yml", "auth.json"},
-		skills: []string{"@/skills", "skills"}, persona: persona, facts: facts, notes: []string{"@/memory/[0-9]*/[0-9]*.md"},
+		skills: []string{"@/skills", "skills"}, persona: persona, facts: topics, notes: []string{"@/memory/[0-9]*/[0-9]*.md"},
 		history:   []archive{{pattern: "@/sessions/*.jsonl"}},
 		schedules: []archive{{pattern: "@/cron/jobs.json"}},
 		unread:    []unread{heartbeat, {"workspace-*", otherAgent}},

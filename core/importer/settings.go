@@ -19,6 +19,7 @@ type settings struct {
 func (r *run) readSettings(me []string) {
 	const value = `["']?\s*[:=][\s\["'-]*`
 	named := regexp.MustCompile(`(?i)(?:keys?|token|secret|(password))` + value + `([^\s"',\]]{8,})`)
+	reference := regexp.MustCompile(`:$|^\$[{A-Z]|^[A-Z]+(_[A-Z0-9]+)+$`) // the next setting, or a variable that holds the key
 	random := regexp.MustCompile(`[\w:.-]*[A-Za-z0-9]{24,}[\w.-]*`)
 	zone := regexp.MustCompile(`(?i)timezone` + value + `(\w+/[\w/+-]+|UTC)`)
 	// Whoever alone is let in on a messenger is the owner.
@@ -34,7 +35,7 @@ func (r *run) readSettings(me []string) {
 		r.leave(name, "settings and keys are not copied; `hone model` sets up a model")
 		const digits = "0123456789"
 		for _, m := range named.FindAllStringSubmatch(text, -1) {
-			if !strings.HasSuffix(m[2], ":") && (m[1] != "" || strings.ContainsAny(m[2], digits) || len(m[2]) >= 16) {
+			if !reference.MatchString(m[2]) && (m[1] != "" || strings.ContainsAny(m[2], digits) || len(m[2]) >= 16) {
 				s.secrets = append(s.secrets, m[2])
 			}
 		}

@@ -17,8 +17,9 @@ import (
 //go:embed stock.txt
 var stock string
 
-// fingerprint ignores marks, case and spacing.
+// fingerprint ignores marks, case and spacing, but tells a box that is not ticked from its word.
 func fingerprint(product, text string) string {
+	text = strings.ReplaceAll(text, "[ ]", "unticked")
 	sum := sha256.Sum256([]byte(product + " " + strings.ToLower(strings.Join(words(text), " "))))
 	return fmt.Sprintf("%x", sum[:6])
 }
@@ -45,9 +46,41 @@ func unfilled(line string) bool {
 		slices.Contains([]string{"unknown", "tbd", "n/a", "...", "…"}, line)
 }
 
-// ownLines returns a file without what its template put there, and without the headings that are then
-// empty. It is nil if nothing is left.
-func (r *run) ownLines(text string) (lines []string) {
+const labelDepth = 7 // below every heading
+
+// depthOf is the level of a heading, or of a short line that ends with a colon. For other lines it is 0.
+func depthOf(line string) int {
+	bare := strings.TrimSpace(line)
+	if marks, _, _ := strings.Cut(bare, " "); strings.Trim(marks, "#") == "" {
+		return len(marks)
+	} else if isLabel(strings.TrimRight(bare, "*_")) {
+		return labelDepth + strings.Index(line, bare)
+	}
+	return 0
+}
+
+func isLabel(text string) bool { return len(text) <= 80 && strings.HasSuffix(text, ":") }
+
+// written returns the lines of a file that are not its template's, and reports the rest.
+func (r *run) written(name string) []string {
+	text, err := r.text(name)
+	lines, dropped := r.ownLines(r.redact(text)) // a key may span lines
+	switch {
+	case r.broken(name, err) || dropped == 0:
+	case lines == nil:
+		r.leave(name, "it holds only its template")
+	default:
+		r.leave(name, fmt.Sprintf("%d of its lines are template text, or blanks to fill in", dropped))
+	}
+	return lines
+}
+
+// ownLines returns a text without front matter, comments and what its template put there, and without
+// the headings that are then empty. It is nil if nothing is left.
+func (r *run) ownLines(text string) (lines []string, dropped int) {
+	if front, body, found := strings.Cut(text, "\n---\n"); found && strings.HasPrefix(front, "---\n") {
+		text = body
+	}
 	type label struct {
 		depth int
 		line  string
@@ -56,21 +89,18 @@ func (r *run) ownLines(text string) (lines []string) {
 	fenced, said := false, false
 	for line := range strings.SplitSeq(comment().ReplaceAllString(text, ""), "\n") {
 		bare := strings.TrimSpace(line)
-		depth := len(bare) - len(strings.TrimLeft(bare, "#"))
-		if depth == 0 && strings.HasSuffix(strings.TrimRight(bare, "*_"), ":") {
-			depth = 7 + len(line) - len(strings.TrimLeft(line, " \t"))
-		}
-		fence := strings.HasPrefix(bare, "```")
+		depth, fence := depthOf(line), strings.HasPrefix(bare, "```")
 		switch fenced = fenced != fence; {
-		case depth > 0 && !fenced && strings.Trim(strings.Fields(bare)[0], "#") == "" || depth >= 7 && !fenced:
+		case depth > 0 && !fenced:
 			waiting = append(slices.DeleteFunc(waiting, func(l label) bool { return l.depth >= depth }), label{depth, line})
 		case fence || len(words(bare)) == 0:
 			lines = append(lines, line)
 		case r.isStock(bare) || unfilled(bare):
-			waiting = slices.DeleteFunc(waiting, func(l label) bool { return l.depth >= 7 && r.isStock(l.line) })
+			dropped++
+			waiting = slices.DeleteFunc(waiting, func(l label) bool { return l.depth >= labelDepth && r.isStock(l.line) })
 		default:
 			for _, l := range waiting {
-				if l.depth < 7 || !r.isStock(l.line) || line != bare { // a template's blank is filled by an indented line
+				if l.depth < labelDepth || !r.isStock(l.line) || line != bare { // a template's blank is filled by an indented line
 					lines = append(lines, l.line)
 				}
 			}
@@ -78,7 +108,7 @@ func (r *run) ownLines(text string) (lines []string) {
 		}
 	}
 	if !said {
-		return nil
+		lines = nil
 	}
-	return lines
+	return lines, dropped
 }
