@@ -49,13 +49,14 @@ func groups() []group {
 }
 
 type options struct {
-	hone, picoclaw string // binaries; picoclaw may be empty
-	json           string
-	groups         []group
-	runs           int
-	scale          float64
-	kills          int
-	seed           uint64
+	hone, picoclaw  string // binaries; picoclaw may be empty
+	nanobot, hermes string // further peers, or empty
+	json            string
+	groups          []group
+	runs            int
+	scale           float64
+	kills           int
+	seed            uint64
 
 	clinc           string // the path of the CLINC150 data set
 	locomo          string // that of LoCoMo
@@ -100,6 +101,8 @@ func parse(args []string, log io.Writer) (options, error) {
 	flags.SetOutput(log)
 	flags.StringVar(&opts.hone, "hone", "bin/hone", "the Hone `binary`")
 	flags.StringVar(&opts.picoclaw, "picoclaw", "", "a PicoClaw `binary` to measure beside it")
+	flags.StringVar(&opts.nanobot, "nanobot", "", "a nanobot `executable`, for oneshot, skills and server")
+	flags.StringVar(&opts.hermes, "hermes", "", "a Hermes Agent `executable`, likewise")
 	flags.StringVar(&opts.json, "json", "", "also write the results to this `file`")
 	flags.IntVar(&opts.runs, "runs", 30, "samples for each time")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiplies the 1,000 skills, 10,000 facts and 100,000 messages")
@@ -150,8 +153,11 @@ func (o *options) resolve(only string) (err error) {
 		}
 		o.groups = append(o.groups, all[i])
 	}
-	if o.hone, err = binary("-hone", o.hone); err == nil && o.picoclaw != "" {
-		o.picoclaw, err = binary("-picoclaw", o.picoclaw)
+	o.hone, err = binary("-hone", o.hone)
+	for name, path := range map[string]*string{"-picoclaw": &o.picoclaw, "-nanobot": &o.nanobot, "-hermes": &o.hermes} {
+		if err == nil && *path != "" {
+			*path, err = binary(name, *path)
+		}
 	}
 	return err
 }

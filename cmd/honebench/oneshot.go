@@ -13,7 +13,7 @@ const (
 
 // measureOneShot greets a new installation.
 func measureOneShot(ctx context.Context, b *bench) ([]row, error) {
-	products, err := b.products(ctx)
+	products, err := b.field(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -22,14 +22,14 @@ func measureOneShot(ctx context.Context, b *bench) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		newRow("oneshot.time", `One-shot "hi"`, millis, times...).faster(3),
-		newRow("oneshot.request", `Request for "hi"`, size, sizes...).atMost(emptyRequest),
+		b.row("oneshot.time", `One-shot "hi"`, millis, times...).faster(3),
+		b.row("oneshot.request", `Request for "hi"`, size, sizes...).atMost(emptyRequest),
 	}, nil
 }
 
 // measureSkills greets an installation with many skills, and then with many facts too.
 func measureSkills(ctx context.Context, b *bench) ([]row, error) {
-	products, err := b.products(ctx)
+	products, err := b.field(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +60,10 @@ func measureSkills(ctx context.Context, b *bench) ([]row, error) {
 	some := commas(len(skills)) + " skills"
 	both := fmt.Sprintf("%s, %s facts", some, commas(len(facts)))
 	return []row{
-		newRow("skills.time", `One-shot "hi", `+some, millis, times...).faster(8),
-		newRow("skills.request", `Request for "hi", `+some, size, sizes...).atMost(fullRequest),
-		newRow("skills.facts_request", `Request for "hi", `+both, size, greeting...).atMost(fullRequest),
-		newRow("skills.largest_request", "Largest of 5 real requests, "+both, size, questions...).atMost(fullRequest),
+		b.row("skills.time", `One-shot "hi", `+some, millis, times...).faster(8),
+		b.row("skills.request", `Request for "hi", `+some, size, sizes...).atMost(fullRequest),
+		b.row("skills.facts_request", `Request for "hi", `+both, size, greeting...).atMost(fullRequest),
+		b.row("skills.largest_request", "Largest of 5 real requests, "+both, size, questions...).atMost(fullRequest),
 	}, nil
 }
 

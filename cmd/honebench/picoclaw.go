@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -33,11 +30,7 @@ func (b *bench) installPicoClaw(ctx context.Context) (*picoClaw, error) {
 		return nil, err
 	}
 	p := &picoClaw{install: in, token: rand.Text()}
-	config, err := json.Marshal(p.config())
-	if err != nil {
-		return nil, err
-	}
-	if err := appendFile(p.path("config.json"), string(config)); err != nil {
+	if err := writeJSON(p.path("config.json"), p.config()); err != nil {
 		return nil, err
 	}
 	// Its first-run command keeps these settings, and adds the workspace that it ships.
@@ -70,8 +63,7 @@ func (p *picoClaw) ask(ctx context.Context, text string) (sample, error) {
 	return p.model.turn(text, true, func() (string, time.Duration, error) {
 		out, took, err := p.run(ctx, "", "agent", "--session", session, "-m", text)
 		// The answer is the last line, after a banner and a logo.
-		out = strings.TrimSpace(out)
-		_, answer, _ := strings.Cut(out[strings.LastIndexByte(out, '\n')+1:], " ")
+		_, answer, _ := strings.Cut(lastLine(out), " ")
 		return answer, took, err
 	})
 }
@@ -80,23 +72,14 @@ func (p *picoClaw) addSkills(ctx context.Context, skills []skill) error {
 	if err := writeSkills(p.path("workspace", "skills"), skills); err != nil {
 		return err
 	}
-	return p.sends(ctx, skills[len(skills)-1].name)
+	return sends(ctx, p, skills[len(skills)-1].name)
 }
 
 func (p *picoClaw) addFacts(ctx context.Context, facts []string) error {
 	if err := appendFile(p.path("workspace", "memory", "MEMORY.md"), bullets(facts)); err != nil {
 		return err
 	}
-	return p.sends(ctx, facts[len(facts)-1])
-}
-
-// sends checks that a file was loaded: PicoClaw puts all that it knows into every request.
-func (p *picoClaw) sends(ctx context.Context, text string) error {
-	s, err := p.ask(ctx, "hi")
-	if err == nil && !bytes.Contains(s.request, []byte(text)) {
-		err = fmt.Errorf("picoclaw did not load %q", text)
-	}
-	return err
+	return sends(ctx, p, facts[len(facts)-1])
 }
 
 func (p *picoClaw) serve(ctx context.Context) (*server, error) {
@@ -115,17 +98,11 @@ func (p *picoClaw) serve(ctx context.Context) (*server, error) {
 }
 
 func (p *picoClaw) gateway(ctx context.Context) (pid int, address string, err error) {
-	// Its gateway refuses port 0, so borrow a free one.
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	port, err := freePort()
 	if err != nil {
 		return 0, "", err
 	}
-	address = listener.Addr().String()
-	_, port, err := net.SplitHostPort(address)
-	if err = errors.Join(err, listener.Close()); err != nil {
-		return 0, "", err
-	}
-	p.env = append(p.env, "PICOCLAW_GATEWAY_PORT="+port)
+	address, p.env = fmt.Sprint("127.0.0.1:", port), append(p.env, fmt.Sprint("PICOCLAW_GATEWAY_PORT=", port))
 	pid, err = p.start(ctx, func(log string) bool { return strings.Contains(log, "Gateway started on "+address) }, "gateway")
 	return pid, address, err
 }

@@ -28,6 +28,7 @@ type install struct {
 	home   string
 	env    []string
 	model  *model
+	quit   os.Signal // asks its server to stop
 }
 
 func (b *bench) install(binary string) (*install, error) {
@@ -42,7 +43,7 @@ func (b *bench) install(binary string) (*install, error) {
 	b.later(func() error { m.Close(); return nil })
 	// Nothing is inherited, so that no key, proxy or setting of the caller's takes part.
 	env := []string{"HOME=" + home, "TMPDIR=" + b.dir, "PATH=/usr/bin:/bin"}
-	return &install{bench: b, binary: binary, home: home, env: env, model: m}, nil
+	return &install{bench: b, binary: binary, home: home, env: env, model: m, quit: syscall.SIGTERM}, nil
 }
 
 func (in *install) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -103,7 +104,7 @@ func (in *install) start(ctx context.Context, ready func(log string) bool, args 
 	running, exited := context.WithCancelCause(context.WithoutCancel(ctx))
 	go func() { exited(cmd.Wait()) }()
 	in.bench.later(func() error {
-		if err := stop(running, cmd.Process); err != nil {
+		if err := stop(running, cmd.Process, in.quit); err != nil {
 			log, readErr := os.ReadFile(file.Name())
 			return errors.Join(fmt.Errorf("%s %s: %w\n%s", filepath.Base(in.binary), args[0], err, tail(string(log))), readErr)
 		}
@@ -120,8 +121,8 @@ func (in *install) start(ctx context.Context, ready func(log string) bool, args 
 
 // stop ends a server, and fails unless it then exits cleanly. running ends with
 // the process, with the error of its exit as the cause.
-func stop(running context.Context, process *os.Process) error {
-	if err := process.Signal(syscall.SIGTERM); err != nil && !errors.Is(err, os.ErrProcessDone) {
+func stop(running context.Context, process *os.Process, quit os.Signal) error {
+	if err := process.Signal(quit); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return err
 	}
 	select {

@@ -32,6 +32,13 @@ type row struct {
 	Ratio    *float64 `json:"ratio"` // PicoClaw's figure over Hone's
 	Target   string   `json:"target"`
 	Met      *bool    `json:"met"`
+	Others   []other  `json:"others,omitempty"`
+}
+
+// other is a further peer's figure.
+type other struct {
+	Name   string  `json:"name"`
+	Figure float64 `json:"figure"`
 }
 
 // newRow takes Hone's figure and then, if there is one, the peer's.
@@ -107,7 +114,7 @@ func newReport(opts options) report {
 
 func (r report) print(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Measure\tHone\tPicoClaw\tRatio\tTarget\tResult")
+	fmt.Fprintln(table, "Measure\tHone\tPicoClaw or peer\tRatio\tTarget\tResult")
 	for _, line := range r.Rows {
 		peer, ratio, result := "-", "-", "-"
 		if line.PicoClaw != nil {
@@ -120,8 +127,11 @@ func (r report) print(out io.Writer) error {
 			result = map[bool]string{true: "met", false: "MISSED"}[*line.Met]
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", line.Name, line.format(line.Hone), peer, ratio, cmp.Or(line.Target, "-"), result)
+		for _, o := range line.Others {
+			fmt.Fprintf(table, "  beside %s\t\t%s\t%.2f×\t\t\n", o.Name, line.format(o.Figure), o.Figure/line.Hone)
+		}
 	}
-	fmt.Fprintf(table, "\nTimes are medians of %d runs on %s with %d cores. The ratio is PicoClaw's figure over Hone's.\n", r.Runs, r.Platform, r.Cores)
+	fmt.Fprintf(table, "\nTimes are medians of %d runs on %s with %d cores. The ratio is the peer's figure over Hone's.\n", r.Runs, r.Platform, r.Cores)
 	return table.Flush()
 }
 

@@ -26,7 +26,7 @@ type server struct {
 
 // measureServer measures a new installation as a long-lived process.
 func measureServer(ctx context.Context, b *bench) ([]row, error) {
-	products, err := b.products(ctx)
+	products, err := b.field(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func measureServer(ctx context.Context, b *bench) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh, err := idleMemory(ctx, servers, "server.idle", "Idle server")
+	fresh, err := idleMemory(ctx, b.row, servers, "server.idle", "Idle server")
 	if err != nil {
 		return nil, err
 	}
@@ -42,16 +42,16 @@ func measureServer(ctx context.Context, b *bench) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	used, err := idleMemory(ctx, servers, "server.used", fmt.Sprintf("Idle server after %d turns", warmUps+b.runs))
+	used, err := idleMemory(ctx, b.row, servers, "server.used", fmt.Sprintf("Idle server after %d turns", warmUps+b.runs))
 	if err != nil {
 		return nil, err
 	}
-	sizes, err := each([]string{b.hone, b.picoclaw}[:len(products)], fileSize)
+	sizes, err := each([]string{b.hone, b.picoclaw}[:len(products)-len(b.peers())], fileSize)
 	if err != nil {
 		return nil, err
 	}
 	return slices.Concat(
-		[]row{newRow("server.turn", "Server turn", millis, times...).faster(3)},
+		[]row{b.row("server.turn", "Server turn", millis, times...).faster(3)},
 		fresh, used,
 		[]row{newRow("server.binary", "Binary", size, sizes...).belowPeer()},
 	), nil
@@ -90,7 +90,7 @@ func (s *server) turn(ctx context.Context, text string) (sample, error) {
 }
 
 // idleMemory lets the servers rest and then reads their memory. Only Linux has these rows.
-func idleMemory(ctx context.Context, servers []*server, id, name string) ([]row, error) {
+func idleMemory(ctx context.Context, rowOf func(id, name, unit string, figures ...float64) row, servers []*server, id, name string) ([]row, error) {
 	if runtime.GOOS != "linux" {
 		return nil, nil
 	}
@@ -104,7 +104,7 @@ func idleMemory(ctx context.Context, servers []*server, id, name string) ([]row,
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, newRow(id+"_"+kind.name, name+", "+kind.name, mib, figures...).belowPeer())
+		rows = append(rows, rowOf(id+"_"+kind.name, name+", "+kind.name, mib, figures...).belowPeer())
 	}
 	return rows, nil
 }

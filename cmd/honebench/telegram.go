@@ -166,7 +166,7 @@ func (t *bot) idle(ctx context.Context, s *server) ([]row, error) {
 	before, beforeErr := s.processorTime()
 	spanErr := sleep(ctx, span)
 	after, afterErr := s.processorTime()
-	rows, err := idleMemory(ctx, []*server{s}, "telegram.idle", "Idle server with a bot")
+	rows, err := idleMemory(ctx, newRow, []*server{s}, "telegram.idle", "Idle server with a bot")
 	for i := range rows {
 		rows[i].Target = ""
 	}
