@@ -1,25 +1,32 @@
 package voice
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"hone/core/loose"
 	"hone/data/search"
 	"hone/llm"
 )
 
+// sortPrompt has a part for each kind: its line, and pairs of lines that are examples.
+//
 //go:embed guided.md
 var sortPrompt string
 
 // maxReadOut is how much of a result is read out, in characters.
 const maxReadOut = 500
+
+var errLeft = errors.New("the reader has left")
 
 // Guided lets a chat model that has no tools of its own be the voice. It only sorts what the owner
 // says, and chats. Code makes the calls, with the owner's own words, and reads results out as they are.
@@ -40,18 +47,14 @@ func (g Guided) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk
 			return
 		}
 		task := taskMeant(words, req.Messages)
-		sorted, err := llm.Collect(ctx, g.Model, sorting(words, task), nil)
-		for _, attempt := range sorted.Attempts {
-			if !yield(llm.Chunk{Attempt: &attempt}, nil) {
-				return
-			}
-		}
-		switch call := callFor(sorted.Text, words, task); {
+		kind, text, err := g.sort(ctx, words, kindsFor(words, task), yield)
+		switch call := callFor(kind, text, words, task); {
+		case errors.Is(err, errLeft):
 		case err != nil:
 			yield(llm.Chunk{}, err)
-		case call == nil:
+		case kind == "chat":
 			g.Model.Stream(ctx, chatting(req))(yield)
-		case yield(llm.Chunk{Call: call}, nil):
+		case yield(call, nil):
 			yield(llm.Chunk{Finish: &llm.Finish{}}, nil)
 		}
 	}
@@ -117,66 +120,100 @@ func taskMeant(words string, messages []llm.Message) int64 {
 	return task
 }
 
-// sorting asks for the kind of the owner's words, and allows only the kinds that could apply.
-func sorting(words string, task int64) llm.Request {
-	var messages []llm.Message
-	for i, part := range append(strings.Split(strings.TrimSpace(sortPrompt), "\n---\n"), words) {
-		messages = append(messages, llm.Message{Role: []llm.Role{llm.Assistant, llm.User}[i%2], Text: part})
+// kindsFor returns the kinds that the owner's words could be of. The first is taken when the model names none.
+func kindsFor(words string, task int64) []string {
+	said := strings.FieldsFunc(strings.ToLower(words), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	has := func(cues string) bool {
+		return slices.ContainsFunc(said, func(word string) bool { return strings.Contains(" "+cues+" ", " "+word+" ") })
 	}
-	messages[0].Role = llm.System
-	kinds, writing := `"work"`, ""
-	names := func(cues ...string) bool {
-		return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(strings.ToLower(words), cue) })
+	stops, named := has("cancel abort stop drop"), task != 0 && has("task job")
+	kinds := []string{"chat", "work"}
+	switch {
+	case len(said) <= 4 && stops && named: // at once: the task may be keeping the model busy
+		return []string{"cancel"}
+	case len(said) <= 4 && has("enough quiet") || len(said) == 1 && has("stop wait"):
+		return []string{"hush"}
+	case has("scratchpad scratch"):
+		return append(kinds, "read_scratchpad", "write_scratchpad")
+	case search.Wants(words, "").Tools() || has("news weather remind"): // in chat it would make the answer up
+		kinds = kinds[1:]
 	}
-	if !search.Wants(words, "").Tools() && !names("news", "weather") { // or it would make the answer up
-		kinds += `,"chat"`
+	if named || task != 0 && has("progress status going done finished ready yet") {
+		kinds = append(kinds, "progress")
 	}
-	if task != 0 {
-		kinds += `,"progress"`
+	// "Cancel my appointment" is work, which a small model does not see.
+	if task != 0 && stops && (named || has("working") || has("cancel abort") && slices.Contains([]string{"it", "that"}, said[len(said)-1])) {
+		kinds = append(kinds, "cancel")
 	}
-	if task != 0 && names("cancel", "abort", "task", "job", "work") { // a bare "stop" is about its talking
-		kinds += `,"cancel"`
-	}
-	if names("scratch") {
-		kinds += `,"read_scratchpad"`
-		writing = `,{"type":"object","properties":{"kind":{"enum":["write_scratchpad"]},"text":{"type":"string"}},"required":["kind","text"]}`
-	}
-	schema := `{"title":"kind","anyOf":[{"type":"object","properties":{"kind":{"enum":[` + kinds + `]}},"required":["kind"]}` + writing + `]}`
-	return llm.Request{Messages: messages, Format: &llm.Format{Name: "kind", Schema: json.RawMessage(schema)}, MaxTokens: 200, Temperature: new(0.0)}
+	return kinds
 }
 
-// callFor turns the model's sorting into a call, or nil for chat.
-func callFor(sorted, words string, task int64) *llm.ToolCall {
-	answer, _ := loose.Object(sorted) // what cannot be read is chat
-	text, _ := answer["text"].(string)
-	call := func(name string, args any) *llm.ToolCall {
+// sort has the model choose among kinds, if there are several. It sees only their lines
+// and examples, as a server on a CPU reads the prompt anew after each other request.
+func (g Guided) sort(ctx context.Context, words string, kinds []string, yield func(llm.Chunk, error) bool) (kind, text string, err error) {
+	if len(kinds) == 1 {
+		return kinds[0], "", nil
+	}
+	parts := strings.Split(strings.TrimSpace(sortPrompt), "\n---\n")
+	messages := []llm.Message{{Role: llm.System, Text: parts[0]}}
+	var options []string
+	for _, part := range parts[1:] {
+		lines := strings.Split(part, "\n")
+		name, _, _ := strings.Cut(lines[0], ":")
+		if !slices.Contains(kinds, name) {
+			continue
+		}
+		messages[0].Text += "\n- " + lines[0]
+		for pair := range slices.Chunk(lines[1:], 2) {
+			messages = append(messages, llm.Message{Role: llm.User, Text: pair[0]}, llm.Message{Role: llm.Assistant, Text: pair[1]})
+		}
+		more := map[bool]string{false: `},"required":["kind"]}`, true: `,"text":{"type":"string"}},"required":["kind","text"]}`}
+		options = append(options, `{"type":"object","properties":{"kind":{"enum":["`+name+`"]}`+more[name == "write_scratchpad"])
+	}
+	reply, err := llm.Collect(ctx, g.Model, llm.Request{
+		Messages: append(messages, llm.Message{Role: llm.User, Text: words}), MaxTokens: 200, Temperature: new(0.0),
+		Format: &llm.Format{Name: "kind", Schema: json.RawMessage(`{"title":"kind","anyOf":[` + strings.Join(options, ",") + `]}`)},
+	}, nil)
+	for _, attempt := range reply.Attempts {
+		if !yield(llm.Chunk{Attempt: &attempt}, nil) {
+			return "", "", errLeft
+		}
+	}
+	answer, _ := loose.Object(reply.Text) // what cannot be read names no kind
+	kind, _ = answer["kind"].(string)
+	text, _ = answer["text"].(string)
+	return kinds[max(slices.Index(kinds, kind), 0)], text, err
+}
+
+// callFor is what follows from any kind but chat.
+func callFor(kind, text, words string, task int64) llm.Chunk {
+	call := func(name string, args any) llm.Chunk {
 		written, _ := json.Marshal(args) // of plain values
-		return &llm.ToolCall{Name: name, Args: string(written)}
+		return llm.Chunk{Call: &llm.ToolCall{Name: name, Args: string(written)}}
 	}
-	switch answer["kind"] {
-	case "work":
-		return call("delegate", delegateArgs{words})
-	case "progress":
-		return call("task_status", statusArgs{task})
-	case "cancel":
-		return call("cancel_task", taskArgs{task})
-	case "read_scratchpad":
-		return call("scratchpad", padArgs{Action: "read"})
-	case "write_scratchpad":
-		return call("scratchpad", padArgs{Action: "append", Text: text})
-	}
-	return nil
+	return map[string]llm.Chunk{
+		"hush":             {Text: "Okay."},
+		"work":             call("delegate", delegateArgs{words}),
+		"progress":         call("task_status", statusArgs{task}),
+		"cancel":           call("cancel_task", taskArgs{task}),
+		"read_scratchpad":  call("scratchpad", padArgs{Action: "read"}),
+		"write_scratchpad": call("scratchpad", padArgs{Action: "append", Text: text}),
+	}[kind]
 }
 
-// chatting leaves of a request what was said aloud. Told of tools that it cannot call, a small model pretends to.
+// chatting leaves of a request the talk and the results. Shown tools or what came of calls, a small model pretends to make them.
 func chatting(req llm.Request) llm.Request {
 	opening, rest, _ := strings.Cut(strings.TrimSpace(builtInPrompt), "\n\n")
 	messages := []llm.Message{{Role: llm.System, Text: strings.Replace(req.Messages[0].Text, opening+"\n\n"+rest, opening, 1)}}
-	for _, m := range req.Messages[1:] {
-		if m.Role != llm.Assistant {
-			m = llm.Message{Role: llm.User, Text: ownWords(m)}
+	for i, m := range req.Messages[1:] {
+		switch last := len(messages) - 1; {
+		case len(m.Calls) > 0 && messages[last].Role == llm.User:
+			messages = messages[:last]
+		case m.Role == llm.Assistant && req.Messages[i].Role != llm.Tool:
+			messages = append(messages, llm.Message{Role: m.Role, Text: m.Text})
+		case m.Role == llm.User:
+			messages = append(messages, llm.Message{Role: m.Role, Text: cmp.Or(ownWords(m), "Any news?")})
 		}
-		messages = append(messages, llm.Message{Role: m.Role, Text: m.Text})
 	}
 	return llm.Request{Messages: llm.Repair(messages), MaxTokens: 200}
 }

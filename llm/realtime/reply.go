@@ -2,6 +2,7 @@ package realtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -75,9 +76,14 @@ func (s *chainSession) generate(ctx context.Context, request llm.Request, reply 
 	defer close(sentences)
 	var text string
 	whole, err := llm.Collect(ctx, s.Model, request, func(chunk llm.Chunk) {
-		if chunk.Attempt != nil {
-			if s.emit(Event{Kind: Used, Attempt: *chunk.Attempt}); chunk.Attempt.Err != nil {
-				text = ""
+		if chunk.Attempt != nil && !errors.Is(chunk.Attempt.Err, llm.ErrReasoning) {
+			s.emit(Event{Kind: Used, Attempt: *chunk.Attempt})
+		}
+		for void := chunk.Attempt != nil && chunk.Attempt.Err != nil; void; text = "" { // what is not yet spoken can be taken back
+			select {
+			case <-sentences:
+			default:
+				void = false
 			}
 		}
 		for text += chunk.Text; sentence(text) > 0; text = text[sentence(text):] {

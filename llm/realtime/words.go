@@ -49,8 +49,9 @@ func wordy(text string) bool {
 }
 
 // noise reports whether a transcript only describes a sound, as Whisper's "[BLANK_AUDIO]" or "(coughs)" does.
+// "you" is what Whisper makes of no speech at all.
 func noise(text string) bool {
-	return !wordy(text) || strings.IndexAny(text, "[(*") == 0 && strings.IndexAny(text[1:], "])*") == len(text)-2
+	return !wordy(text) || text == "you" || strings.IndexAny(text, "[(*") == 0 && strings.IndexAny(text[1:], "])*") == len(text)-2
 }
 
 // portion estimates the words of a text that fall in the first part of its audio.
