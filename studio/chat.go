@@ -32,9 +32,6 @@ func (e exchange) Verdict() string {
 	}, e.Why)
 }
 
-// Agent names the one that answered, unless that is the default one.
-func (e exchange) Agent() string { return data.AgentOf(e.Session) }
-
 // Open reports whether the turn has yet to end.
 func (e exchange) Open() bool { return e.State == data.TurnAccepted }
 

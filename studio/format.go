@@ -2,25 +2,33 @@ package studio
 
 import (
 	"fmt"
-	"html/template"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
+	template "github.com/DataDog/datadog-agent/pkg/template/html"
+
 	"hone/core"
 	"hone/data"
 	"hone/data/search"
 	"hone/facades/markup"
+	"hone/reflection"
 )
 
-// functions are what the templates may call.
+// functions are all that the templates may call. This copy of html/template calls no methods, so that the linker can drop the unused ones.
 func (s *Studio) functions() template.FuncMap {
 	return template.FuncMap{
 		"markdown": markdown, "diff": diffLines, "exact": exact, "icon": icon, "clip": search.Clip, "seg": url.PathEscape, "with_query": withQuery, "for_agent": agentQuery,
 		"count": count, "short": short, "size": size, "money": money, "percent": percent, "took": took, "sentence": sentence, "meter": meter,
 		"what": core.What, "list": func(items ...any) []any { return items }, "slug": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), " ", "-") },
 		"when": s.when, "day": func(t time.Time) string { return t.Format("2 Jan 2006") },
+		"query": func(u *url.URL, name string) string { return u.Query().Get(name) }, "agent_of": data.AgentOf,
+		"attached": exchange.Attached, "verdict": exchange.Verdict,
+		"total": data.Tally.Total, "rate": data.Tally.Rate, "amount": core.Forgetting.Count, "remainder": core.Forgetting.Remainder,
+		"cases": reflection.Proof.Count, "handle": data.Account.Handle, "admitted": data.Account.Admitted,
+		"is_open": func(e interface{ Open() bool }) bool { return e.Open() }, "late": func(r interface{ Late() bool }) bool { return r.Late() },
+		"by_hand": func(f interface{ ByHand() bool }) bool { return f.ByHand() }, "gave_up": func(t interface{ GaveUp() bool }) bool { return t.GaveUp() },
 	}
 }
 
