@@ -37,6 +37,7 @@ func groups() []group {
 		{"fsync", measureFsync},
 		{"recall", measureRecall},
 		{"years", measureYears},
+		{"import", measureImport},
 		{"telegram", measureTelegram},
 		{"voice", measureVoice},
 		{"faults", measureFaults},

@@ -117,6 +117,9 @@ func (t *transcript) read(chat string, raw []byte) error {
 		if at == "" {
 			key = t.nthKey("message", session, m.Role, string(m.Content))
 		}
+		if at.in(time.Local).IsZero() && !t.taken[key] {
+			t.changed("messages", "they have no time that can be read, and are dated by their file")
+		}
 		t.add(data.Message{Session: session, Role: m.Role, Time: cmp.Or(at.in(time.Local), t.written), Text: string(m.Content)}, key)
 	}
 	return nil

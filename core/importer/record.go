@@ -76,7 +76,7 @@ func (s stamp) in(zone *time.Location) time.Time {
 		}
 		return time.UnixMilli(int64(n))
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if at, err := time.ParseInLocation(layout, strings.Replace(string(s), " ", "T", 1), zone); err == nil {
 			return at
 		}
