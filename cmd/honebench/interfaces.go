@@ -90,7 +90,7 @@ func measureInterfaces(ctx context.Context, b *bench) (rows []row, err error) {
 func (h *hone) narrator(ctx context.Context, turns int) (*narrator, error) {
 	dir := filepath.Join(h.home, "things")
 	h.env = append(h.env, `EDITOR=echo "One more line." >>`)
-	err := appendFile(filepath.Join(dir, "chat.jsonl"), `{"id": "one", "session": "old", "time": "2020-01-01T00:00:00Z", "role": "user", "text": "Hello."}`)
+	err := cmp.Or(appendFile(h.path("config.yaml"), "timezone: UTC\n"), appendFile(filepath.Join(dir, "chat.jsonl"), `{"id": "one", "session": "old", "time": "2020-01-01T00:00:00Z", "role": "user", "text": "Hello."}`))
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	h.bench.later(func() error { hook.Close(); return nil })
 	running, serveErr := h.serve(ctx)

@@ -43,6 +43,9 @@ func TestTinyBenchmarkReportsEveryGroup(t *testing.T) {
 	if met := rows["crowd.errors"].Met; met == nil || !*met {
 		t.Errorf("some of many sessions at once failed:\n%s", &table)
 	}
+	if r := rows["interfaces.missing"]; r.Met == nil || !*r.Met {
+		t.Errorf("add these to interfaces.txt. %s", r.Name)
+	}
 	if _, found := rows["fsync.time"]; !found {
 		t.Errorf("fsync has no row:\n%s", &table)
 	}
