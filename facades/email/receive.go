@@ -89,7 +89,7 @@ func (m *Mailbox) handOver(ctx context.Context, box *inbox, uid imap.UID, l lett
 		in.Files = append(in.Files, chat.File{ID: id, Name: f.Name, Size: int64(len(f.Data))})
 	}
 	if in.Text+in.Material == "" && len(in.Files) == 0 {
-		return refuse(in.Key, errors.New("I found no new words in it"))
+		return refuse(in.Key, errors.New("it has no new words"))
 	}
 	return take(in)
 }

@@ -39,7 +39,7 @@ func CheckServer(setting string) error {
 
 func parseServer(setting, tlsPort string) (server, error) {
 	if setting == "" {
-		return server{}, errors.New("none is set, and Hone does not know this provider's; run `hone email`")
+		return server{}, errors.New("none is set, and Hone does not know this provider's; give `hone email` the one in its help pages")
 	}
 	scheme, place, named := strings.Cut(setting, "://")
 	if !named {

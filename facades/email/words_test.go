@@ -101,12 +101,12 @@ func TestAttachmentsAreFoundAndLogosAreNot(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
-	var nested string
+	var nested strings.Builder
 	for i := range maxDepth + 1 {
-		nested += fmt.Sprintf("Content-Type: multipart/mixed; boundary=b%d.\n\n--b%[1]d.\n", i)
+		fmt.Fprintf(&nested, "Content-Type: multipart/mixed; boundary=b%d.\n\n--b%[1]d.\n", i)
 	}
 	for rest, want := range map[string]string{
-		nested + "\nx": "within each other",
+		nested.String() + "\nx":                                    "within each other",
 		strings.Repeat("Content-Type: message/rfc822\n\n", 1000):   "within each other",
 		mixed + strings.Repeat("\nx\n--b\n", maxParts):             "parts",
 		"\n" + strings.Repeat("x", maxText+1):                      "over 2 MB",

@@ -71,11 +71,12 @@ func (s *session) Auth(string) (sasl.Server, error) {
 func (s *session) Mail(from string, options *smtp.MailOptions) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.down {
+	switch {
+	case s.down:
 		return Refusal(421)
-	} else if !s.admitted || from != Address {
+	case !s.admitted || from != Address:
 		return smtp.ErrAuthRequired
-	} else if options.UTF8 { // as if the next server lacked it
+	case options.UTF8: // as if the next server lacked it
 		return Refusal(553)
 	}
 	return nil
