@@ -61,7 +61,7 @@ type Saved struct {
 // entry is a current fact, read for comparing.
 type entry struct {
 	Fact
-	claim claim.Claim
+	claim *claim.Earlier
 }
 
 // saving is the state of one Save.
@@ -83,7 +83,7 @@ func (m *Memory) Save(ctx context.Context, told bool, candidates ...Candidate) (
 	err := m.locked(ctx, func() error {
 		facts, _ := m.All() // a file that cannot be read fails only the facts that belong in it
 		for _, fact := range facts {
-			s.current = append(s.current, entry{fact, claim.Read(fact.Text)})
+			s.current = append(s.current, entry{fact, &claim.Earlier{Text: fact.Text}})
 		}
 		for _, c := range candidates {
 			if err := s.save(c); err != nil {
@@ -171,8 +171,9 @@ func (s *saving) place(c Candidate, later []Change) error {
 		}
 	}
 	var repeated []Fact
+	bearing := said.Bearing()
 	for _, old := range s.current {
-		switch relation := said.To(old.claim); {
+		switch relation := bearing(old.claim); {
 		case relation == claim.Repeats:
 			repeated = append(repeated, old.Fact)
 		case relation == claim.Extends && !old.ByHand():
@@ -204,7 +205,7 @@ func (s *saving) commit(change Change) error {
 		return err
 	}
 	s.current = slices.DeleteFunc(s.current, func(e entry) bool { return slices.Contains(change.Removed, e.Fact) })
-	s.current, s.saved.Changes = append(s.current, entry{change.Added, claim.Read(change.Added.Text)}), append(s.saved.Changes, change)
+	s.current, s.saved.Changes = append(s.current, entry{change.Added, &claim.Earlier{Text: change.Added.Text}}), append(s.saved.Changes, change)
 	return nil
 }
 

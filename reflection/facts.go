@@ -112,14 +112,14 @@ func (r *reading) compare(notes *memory.Memory) {
 		return
 	}
 	facts, _ := notes.All() // saving reports the files that cannot be read
-	var known []claim.Claim
+	var known []*claim.Earlier
 	for _, fact := range facts {
-		known = append(known, claim.Read(fact.Text))
+		known = append(known, &claim.Earlier{Text: fact.Text})
 	}
 	for i := range r.stated {
-		said := claim.Read(r.stated[i].Text)
+		bearing := claim.Read(r.stated[i].Text).Bearing()
 		for _, old := range slices.Backward(known) {
-			switch relation := said.To(old); {
+			switch relation := bearing(old); {
 			case relation == claim.Replaces:
 				r.stated[i].lasts = true
 			case relation == claim.Unsure && !r.stated[i].slight && len(r.pairs) < maxPairs:
@@ -127,7 +127,7 @@ func (r *reading) compare(notes *memory.Memory) {
 			}
 		}
 		if !r.stated[i].slight || r.stated[i].lasts {
-			known = append(known, said)
+			known = append(known, &claim.Earlier{Text: r.stated[i].Text})
 		}
 	}
 }

@@ -68,8 +68,13 @@ func Common(texts [][]string) []string {
 }
 
 // Shared returns the terms of a that b holds too.
-func Shared(a, b []string) []string {
-	return slices.DeleteFunc(Unique(a), func(term string) bool { return !slices.Contains(b, term) })
+func Shared(a, b []string) (shared []string) {
+	for _, term := range a {
+		if slices.Contains(b, term) && !slices.Contains(shared, term) {
+			shared = append(shared, term)
+		}
+	}
+	return shared
 }
 
 // Overlap is the share of all terms that two texts have in common.

@@ -3,6 +3,7 @@
 package search
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,26 +20,33 @@ const maxWord = 64
 // Words splits text into lower-case words. An apostrophe joins ("don't" gives
 // "dont"). Scripts that are written without spaces give a word per character.
 func Words(text string) []string {
+	text = strings.Map(func(r rune) rune {
+		if r == '\'' || r == '’' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(text))
 	var words []string
-	var word []byte
-	flush := func() {
-		if 0 < len(word) && len(word) <= maxWord {
-			words = append(words, string(word))
+	start := 0
+	endAt := func(end int) {
+		if 0 < end-start && end-start <= maxWord {
+			words = append(slices.Grow(words, max(min(len(text)/5, 64)-len(words), 0)), text[start:end])
 		}
-		word = word[:0]
 	}
-	for _, r := range norm.NFKC.String(text) {
+	for i, r := range text {
 		switch {
+		case 'a' <= r && r <= 'z':
 		case unspaced(r):
-			flush()
-			words = append(words, string(r))
-		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && len(word) > 0:
-			word = utf8.AppendRune(word, unicode.ToLower(r))
-		case r != '\'' && r != '’':
-			flush()
+			endAt(i)
+			start = i + utf8.RuneLen(r)
+			words = append(words, text[i:start])
+		case r != ' ' && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && i > start):
+		default:
+			endAt(i)
+			start = i + utf8.RuneLen(r)
 		}
 	}
-	flush()
+	endAt(len(text))
 	return words
 }
 

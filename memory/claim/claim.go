@@ -260,6 +260,10 @@ func (c Claim) refills(old Claim, filled []string) Relation {
 		return Unsure // "I live in Oslo, near the park"
 	case slices.ContainsFunc(c.line.words(), func(w string) bool { return len(w) == 4 && w > "1900" && w < "2020" }) && filled[0] == "home":
 		return Unsure // a move of long ago
+	case filled[0] == "home" && !c.line.has(changes+"|relocated") && c.line.has(countries) != old.line.has(countries):
+		return Unsure // Oslo is in Norway
+	case filled[0] == "employer" && !c.line.has(changes+"|started") && c.line.has("for") != old.line.has("for"):
+		return Unsure // one works at Acme for Maria
 	case filled[0] == "job" && !c.line.has(changes), len(filled) < len(old.slots) && !slices.Contains(old.slots, "job"):
 		return Unsure // people have two jobs, and the old claim may say more
 	}

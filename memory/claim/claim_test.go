@@ -12,7 +12,7 @@ import (
 func TestHowANewClaimBearsOnAnOldOne(t *testing.T) {
 	for want, pairs := range map[Relation][][2]string{
 		Replaces: {
-			{"I live in Oslo", "I moved to Lisbon"}, {"i live in oslo", "i live in rome now"}, {"I work at Acme", "I work for Initech"},
+			{"I live in Oslo", "I moved to Lisbon"}, {"i live in oslo", "i live in rome now"}, {"I work at Acme", "I work at Initech"},
 			{"My sister Clara lives in Porto", "Clara moved to Braga"}, {"I like tea", "I don't like tea"}, {"I don't like tea", "I like tea"},
 			{"I love olives", "I hate olives"}, {"My favourite band is Low", "My favourite band is Can"}, {"My doctor is Dr. Lee", "My doctor is Dr. Bose"},
 			{"I have 2 kids", "I have 3 kids"}, {"I'm vegetarian", "I'm vegan"}, {"I'm vegetarian", "I'm not vegetarian anymore"},

@@ -49,7 +49,9 @@ func (e *Eraser) Empty() bool { return len(e.topic)+len(e.facts) == 0 }
 
 // terms stems each word once, as a whole history goes through here.
 func (e *Eraser) terms(text string) (terms []string) {
-	for _, word := range search.Words(text) {
+	words := search.Words(text)
+	terms = make([]string, 0, len(words))
+	for _, word := range words {
 		stems, known := e.stems[word]
 		if !known {
 			stems = search.Terms(word)

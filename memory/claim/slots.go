@@ -64,6 +64,13 @@ func (c Claim) fills(s slot) bool {
 const software = "linux|ubuntu|windows|mac|macos|android|iphone|ios|slack|teams|zoom|notion|obsidian|gmail|outlook|firefox|chrome|github|gitlab|aws|azure|" +
 	"kubernetes|docker|postgres|python|rust|go|typescript|react|vim|neovim|emacs|excel|signal|telegram|mastodon|spotify"
 
+// countries are the larger places that people give as their home, beside their town.
+const countries = "argentina|australia|austria|belgium|brazil|bulgaria|canada|chile|china|colombia|croatia|czechia|czech republic|denmark|egypt|england|estonia|" +
+	"finland|france|germany|greece|hungary|iceland|india|indonesia|iran|ireland|israel|italy|japan|kazakhstan|kenya|korea|latvia|lithuania|malaysia|mexico|" +
+	"morocco|netherlands|holland|new zealand|nigeria|norway|pakistan|peru|philippines|poland|portugal|romania|russia|scotland|serbia|slovakia|slovenia|" +
+	"spain|sweden|switzerland|taiwan|thailand|turkey|uk|united kingdom|britain|ukraine|usa|united states|vietnam|wales|" +
+	"africa|america|asia|europe|scandinavia|california|texas|florida|ontario|bavaria|catalonia|росси*|deutschland|österreich|schweiz|españa|méxico"
+
 // governs reports whether what follows some words is said of their subject, and is not part of something else, as in "I applied for a job at".
 func governs(before line) bool {
 	const helpers = "am|is|are|have|has|been|got|went|gone|became|turned|started|took|a|an|new|strict|fully|full|time|used|to|will|would|might|may|going|please"

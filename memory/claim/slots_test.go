@@ -11,11 +11,11 @@ func TestSharedWordsReplaceNoFact(t *testing.T) {
 			"I moved to Python 3", "We moved to Slack", "I moved from Vim to Emacs", "Our company is based in Berlin", "The meeting moved to Room B",
 			"My team is based in Berlin", "My parents live in Bergen", "My in-laws live in Bergen", "My ex lives in Bergen",
 			"I have a friend who lives in Bergen", "I love living in Norway", "i moved to the left", "i live in fear of spiders",
-			"I'd never live in Paris", "Anna and Tom live in Paris", "I was living in Paris in 2010", "I moved to Paris in 2005", "I hate Oslo",
+			"I'd never live in Paris", "Anna and Tom live in Paris", "I was living in Paris in 2010", "I moved to Paris in 2005", "I hate Oslo", "I live in Norway",
 		},
 		"I work at Acme": {
 			"I work at night", "i work for 8 hours", "I applied for a job at Google", "I have an interview for a job at Google",
-			"My flatmates work at Google", "I don't like Acme",
+			"My flatmates work at Google", "I don't like Acme", "I work for Maria",
 		},
 		"I'm 34":                         {"My laptop is 6 years old"},
 		"I'm 34 years old":               {"Our house is 100 years old", "I have a son who is 5 years old"},
@@ -61,7 +61,7 @@ func TestASlotIsRefilledInManyWordings(t *testing.T) {
 	for old, later := range map[string][]string{
 		"I live in Oslo": {
 			"We finally relocated to Utrecht!", "I've just moved to New York", "Last month we moved to Bergen", "I sold the flat and moved to Leeds", "I'm now living in central Paris",
-			"Moved to Lisbon", "My wife and I moved to Lisbon", "I moved from Oslo to Lisbon", "I moved to Lisbon with my dog", "I moved to Lisbon in December 2026", "I left Oslo",
+			"Moved to Lisbon", "My wife and I moved to Lisbon", "I moved from Oslo to Lisbon", "I moved to Lisbon with my dog", "I moved to Lisbon in December 2026", "I left Oslo", "I live in Lisbon", "I moved to Portugal",
 		},
 		"I work at Acme":                       {"I got a new job at Initech", "I started working at Initech", "I now work for Initech"},
 		"I'm vegetarian":                       {"I went vegan", "I'm a vegan now", "I've been vegan since May"},
@@ -79,7 +79,7 @@ func TestASlotIsRefilledInManyWordings(t *testing.T) {
 		"Ich trinke Kaffee":                    {"Ich trinke keinen Kaffee mehr"},
 	} {
 		for _, text := range later {
-			if got := Read(text).To(Read(old)); got != Replaces {
+			if got := Read(text).Bearing()(&Earlier{Text: old}); got != Replaces {
 				t.Errorf("%q after %q: got %d", text, old, got)
 			}
 		}
