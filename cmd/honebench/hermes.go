@@ -31,7 +31,7 @@ func (b *bench) installHermes() (product, error) {
 	// The defaults, but for the model and whatever could leave loopback. JSON is YAML too.
 	return h, errors.Join(
 		writeJSON(h.path("config.yaml"), object{
-			"model":         object{"provider": "custom", "default": llmtest.DefaultModel, "base_url": in.model.URL + "/v1", "api_key": "not-a-real-key", "context_length": 1_000_000},
+			"model":         object{"provider": "custom", "default": llmtest.DefaultModel, "base_url": in.model.URL + "/v1", "api_key": "not-a-real-key", "context_length": peerWindow},
 			"model_catalog": off,
 			"security":      object{"tirith_enabled": false, "allow_lazy_installs": false},
 			"agent":         object{"disabled_toolsets": []string{"web", "browser"}},

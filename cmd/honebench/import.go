@@ -44,7 +44,7 @@ func measureImport(ctx context.Context, b *bench) ([]row, error) {
 		if err := json.Unmarshal([]byte(out), &report); err != nil || report.Skills.Imported != step.skills || report.Messages.Imported != step.messages {
 			return nil, errors.Join(fmt.Errorf("%s took %+v, and not %d skills and %d messages", step.id, report, step.skills, step.messages), err)
 		}
-		rows = append(rows, newRow(step.id, step.name, millis, took.Seconds()*1000))
+		rows = append(rows, newRow(step.id, step.name+" (one sample)", millis, took.Seconds()*1000))
 	}
 	return rows, nil
 }

@@ -38,7 +38,7 @@ func (b *bench) installNanobot() (product, error) {
 	n, off := &nanobot{install: in, token: rand.Text(), port: port}, object{"enabled": false}
 	// The defaults, but for the model, the channel, timed work, and whatever could leave loopback.
 	return n, writeJSON(n.path("config.json"), object{
-		"agents":    object{"defaults": object{"model": llmtest.DefaultModel, "provider": "custom", "langfuseEnabled": false, "dream": off}},
+		"agents":    object{"defaults": object{"model": llmtest.DefaultModel, "provider": "custom", "contextWindowTokens": peerWindow, "langfuseEnabled": false, "dream": off}},
 		"providers": object{"custom": object{"apiKey": "not-a-real-key", "apiBase": in.model.URL + "/v1"}},
 		"channels":  object{"websocket": object{"enabled": true, "port": port, "token": n.token, "streaming": false}},
 		"gateway":   object{"port": health, "heartbeat": off},

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// peerWindow is the context, in tokens, that lets a peer send all its skills and facts.
+const peerWindow = 1_000_000
+
 // peer is a further product. It is measured beside PicoClaw, and no target rests on it.
 type peer struct {
 	name, binary string

@@ -192,7 +192,7 @@ func (f *folder) rows(ctx context.Context, name string, queries []string, visit 
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	copied := filepath.Join(scratch, "copy")
 	if err := f.snapshot(name, copied); err != nil {
 		return err
@@ -201,7 +201,7 @@ func (f *folder) rows(ctx context.Context, name string, queries []string, visit 
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	var rows *sql.Rows
 	for _, query := range queries {
 		if rows, err = db.QueryContext(ctx, query); err == nil {
@@ -211,7 +211,7 @@ func (f *folder) rows(ctx context.Context, name string, queries []string, visit 
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var chat string
 		var record []byte

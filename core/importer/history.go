@@ -139,15 +139,13 @@ func nameOf(chat string) string { return strings.Join(partsOf(chat), ":") }
 // whyNotMine says why a chat is not the owner's alone, or is "". A chat on a messenger is someone else's until it is known to be theirs.
 func (r *run) whyNotMine(chat string) string {
 	parts, name := partsOf(chat), nameOf(chat)
-	has := func(words string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(words, " "+part+" ") })
-	}
+	has := func(words string) bool { return len(search.Shared(strings.Fields(words), parts)) > 0 }
 	switch {
-	case has(" cron heartbeat dream subagent hook webhook tool system ") || strings.HasPrefix(chat, "agent:cron"):
+	case has("cron heartbeat dream subagent hook webhook tool system") || strings.HasPrefix(chat, "agent:cron"):
 		return "they are from runs that nobody typed"
-	case has(" group supergroup channel room forum ") || strings.Contains(name, ":-") || strings.Contains(name, "@g.us"):
+	case has("group supergroup channel room forum") || strings.Contains(name, ":-") || strings.Contains(name, "@g.us"):
 		return "they are from groups"
-	case strings.Contains(" cli tui desktop acp web webui webchat websocket dashboard explicit pico gateway-chat main ", " "+parts[0]+" "),
+	case slices.Contains(strings.Fields("cli tui desktop acp web webui webchat websocket dashboard explicit pico gateway-chat main"), parts[0]),
 		!strings.Contains(strings.TrimPrefix(chat, "agent:main:"), ":"), // a name that the owner chose
 		slices.ContainsFunc(r.settings.me, func(pattern string) bool {
 			matched, _ := path.Match(strings.ToLower(pattern), name) // a bad pattern matches nothing

@@ -77,7 +77,7 @@ func Import(ctx context.Context, agent *core.AgentCore, product Product, o Optio
 	if err != nil {
 		return Report{}, err
 	}
-	defer source.root.Close()
+	defer func() { _ = source.root.Close() }()
 	unlock, err := agent.DB.Home.Lock(ctx, "import")
 	if err != nil {
 		return Report{}, err

@@ -19,7 +19,7 @@ func TestWriteStock(t *testing.T) {
 		t.Skip("needs -templates")
 	}
 	prints := map[string]bool{}
-	for _, known := range strings.Fields(stock) {
+	for known := range strings.FieldsSeq(stock) {
 		prints[known] = true
 	}
 	err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
