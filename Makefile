@@ -6,7 +6,7 @@ BIOME_VERSION := 2.6.12
 JS_TOOLS := bin/tools/js-$(TSC_VERSION)-$(BIOME_VERSION)
 BUILD := $(GO) build -trimpath -ldflags '-s -w'
 
-.PHONY: run build test fuzz test-live lint lint-js bench demo install dist test-install
+.PHONY: run build test fuzz fixture test-live lint lint-js bench demo install dist test-install
 
 # YES=1 takes the default of every set-up question.
 run: build
@@ -24,6 +24,10 @@ FUZZTIME ?= 20s
 fuzz:
 	@grep -rH --include='*_test.go' '^func Fuzz' . | sed 's|/[^/]*:func | |; s|(.*||' | while read -r package target; do \
 		echo "$$package $$target"; $(GO) test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) || exit 1; done
+
+# Keeps a data folder of the current format for all later releases to open. It never overwrites one.
+fixture:
+	$(GO) test ./cmd/hone -count=1 -run '^TestNewFixture$$' -freeze
 
 test-live:
 	$(GO) test -tags live -count=1 -timeout 90m -v -run Live ./cmd/hone
