@@ -20,3 +20,16 @@ func (s Store) Kept(channel, key string, value any) (found bool, err error) {
 	rows, err := All(s, func(*struct{}) []any { return []any{JSON(value)} }, `SELECT value FROM kept WHERE channel = ? AND key = ?`, channel, key)
 	return len(rows) > 0, err
 }
+
+// Rewind records that the database has just been put back to an earlier state. What arrived until now may have
+// been answered already, so mail is read from its next start on, and other channels from Rewound.
+func (s Store) Rewind(now time.Time) error {
+	return errors.Join(s.Exec(`DELETE FROM mailboxes`), s.Keep("", "rewound", now, now, 365*24*time.Hour))
+}
+
+// Rewound returns the time of the last Rewind, or else the start of 1970.
+func (s Store) Rewound() time.Time {
+	at := time.Unix(0, 0)
+	_, _ = s.Kept("", "rewound", &at) // the caller's own query reports a fault
+	return at
+}

@@ -18,8 +18,7 @@ type Held struct {
 func Hold(s data.Store, now time.Time) (held Held, err error) {
 	waiting, err := data.Column[int64](s, `UPDATE tasks SET state = 'failed', due = ?, error = 'held back after a restore or repair, as it may have been done already'
 		WHERE state = 'waiting' AND priority > ? AND kind <> ? RETURNING id`, now.UnixMilli(), Background, ScheduleKind)
-	// A channel without a mark starts from now, and answers nothing that it may have answered since.
-	held.Tasks, err = len(waiting), cmp.Or(err, s.Exec(`DELETE FROM mailboxes; DELETE FROM kept WHERE key IN ('mark', 'progress')`))
+	held.Tasks, err = len(waiting), cmp.Or(err, s.Rewind(now))
 	overdue, listErr := schedules(s, `c.state = ? AND coalesce(t.due, 0) <= ?`, Active, now.UnixMilli())
 	for _, c := range overdue {
 		if !c.Timing.Repeats() {

@@ -59,6 +59,7 @@ func (r *reader) catchUpPrivately(ctx context.Context, creator string) error {
 		if _, err := r.DB.Kept(Name, "progress", &stored); err != nil {
 			return err
 		}
+		stored.Floor = max(stored.Floor, idAgo(time.Since(r.DB.Rewound())))
 		r.progress = stored
 	}
 	accounts, err := r.DB.Accounts()

@@ -9,7 +9,7 @@ import (
 
 // The parser's time grows with the square of a text's nesting, and of the marks in one paragraph. Past these bounds, marks stay text.
 const (
-	maxDepth = 32 // a list takes two levels
+	maxDepth = 20 // a list takes two levels
 	// maxEffort bounds a paragraph's marks times its bytes.
 	maxEffort = 1 << 23
 )

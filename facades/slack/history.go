@@ -24,7 +24,7 @@ func stamp(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanos
 // loadMark returns the time up to which all messages have been taken. At first that is now, as what is older was not written to this Hone.
 func (a *App) loadMark() (mark string, err error) {
 	if found, err := a.DB.Kept(Name, "mark", &mark); found || err != nil {
-		return max(mark, stamp(time.Now().Add(-longestGap))), err
+		return max(mark, stamp(a.DB.Rewound()), stamp(time.Now().Add(-longestGap))), err
 	}
 	mark = stamp(time.Now())
 	return mark, a.saveMark(mark)
