@@ -175,6 +175,10 @@ func (a *AgentCore) notifyTools() ([]tools.Tool, []error) {
 }
 
 func (a *AgentCore) prepareNotify(_ tools.Env, args struct{ Target, Text string }) (tools.Call, error) {
+	if strings.HasPrefix(args.Text, "[Current time:") { // a small model copies the note above the request
+		_, text, _ := strings.Cut(args.Text, "]")
+		args.Text = strings.TrimSpace(text)
+	}
 	t, err := targets.Find(a.DB.Home, args.Target)
 	if err == nil && (strings.TrimSpace(args.Text) == "" || len(args.Text) > maxNotification) {
 		err = invalidf("a notification needs a text of at most %d KiB", maxNotification>>10)

@@ -62,7 +62,7 @@ func TestAOneShotNotifiesWithConsentAndNoServer(t *testing.T) {
 	}
 	w.run("allow", "target", "ops")
 	hook.Fail(func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadGateway) })
-	said = append(said, w.run("ask", "tell ops green, at "+hook.URL))
+	said = append(said, w.run("ask", "tell ops [Current time: 14:44 UTC] green, at "+hook.URL))
 	w.until("the worker tries again", func() bool { return received(hook) == "This is a test from Hone.|green, at [redacted]" })
 	if _, ids, _ := hook.Seen(); len(ids) != 3 || ids[1] != ids[2] || ids[0] == ids[1] {
 		t.Errorf("the ids were %q", ids)
