@@ -15,11 +15,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"hone/core/tasks"
 	"hone/data"
+	"hone/facades/email/emailtest"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -289,5 +291,33 @@ func TestForgettingNamesTheBackupsThatHoldIt(t *testing.T) {
 	out := h.says(0, "memory forget quokka --yes", spoken, written, "before-restore-")
 	if strings.Contains(out, early) || strings.Contains(out, deleted) || strings.Count(out, "before-restore-") != 1 || strings.Contains(out, "elsewhere") {
 		t.Fatal(out)
+	}
+}
+
+func TestRestoreAnswersNoMessageTwice(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) fakeMessenger{
+		"slack":   func(t *testing.T) fakeMessenger { return startSlack(t) },
+		"discord": func(t *testing.T) fakeMessenger { return startDiscord(t) },
+		"email":   func(t *testing.T) fakeMessenger { return startEmail(t, emailtest.Options{}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newChatWorld(t, start(t), true)
+			w.echoes()
+			w.start()
+			w.tell(theOwner, "before", "Heard: before")
+			w.settled()
+			file := strings.TrimSpace(w.run("backup"))
+			w.tell(theOwner, "between", "Heard: between")
+			w.settled()
+			must(t, w.end(syscall.SIGTERM))
+			w.run("restore", file)
+			w.start()
+			w.until("it has looked", func() bool { return name != "email" || len(column(t, w.home, `SELECT name FROM mailboxes`)) > 0 })
+			w.tell(theOwner, "after", "after")
+			if w.settled(); w.count(theOwner, "Heard: between") != 1 {
+				t.Fatalf("%q", w.texts(theOwner))
+			}
+		})
 	}
 }
