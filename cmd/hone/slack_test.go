@@ -331,6 +331,25 @@ func TestSlackPreviewsNeitherPingNorFetch(t *testing.T) {
 	}
 }
 
+func TestSlackWaitsOutALimitThatAPreviewMet(t *testing.T) {
+	w, api := slackWorld(t)
+	w.answers(func(string, llmtest.Call) *llmtest.Response { return &llmtest.Response{Text: "so far", Hang: true} })
+	w.start()
+	var refused atomic.Bool
+	api.Intercept(func(c slacktest.Call) *slackFault {
+		if c.Method == "chat.postMessage" && !refused.Swap(true) {
+			return &slackFault{RetryAfter: 40}
+		}
+		return nil
+	})
+	w.say(theOwner, theOwner, "go")
+	w.until("the preview is refused", refused.Load)
+	w.tell(theOwner, "/stop", "Stopped")
+	if calls := api.Calls("chat.postMessage"); calls[1].At.Sub(calls[0].At) < 39*testBeat {
+		t.Errorf("it waited %v", calls[1].At.Sub(calls[0].At))
+	}
+}
+
 func TestSlackReactionsButtonsForwardsAndForeignFiles(t *testing.T) {
 	w, api := slackWorld(t)
 	w.echoes()

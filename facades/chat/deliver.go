@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"hone/core"
 	"hone/core/tasks"
@@ -129,6 +130,9 @@ func (d *delivery) steps() (steps []step) {
 func (d *delivery) take(ctx context.Context, s step) error {
 	d.room.posting.Lock()
 	defer d.room.posting.Unlock()
+	if wait := time.Until(d.room.closed); wait > 0 {
+		return tasks.RetryAfter(wait, errors.New("the service has asked for a pause"))
+	}
 	record, err := s(ctx)
 	if err != nil {
 		return err

@@ -18,6 +18,8 @@ type room struct {
 	pace *rate.Limiter
 	// posting is held from a call to the service until its result is on disk.
 	posting sync.Mutex
+	// closed is the end of a wait that the service named to a preview, which binds the answer too. posting guards it.
+	closed time.Time
 }
 
 // pacer keeps a messenger within its rate limits.

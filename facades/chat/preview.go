@@ -143,7 +143,13 @@ func (c *channel) animate(ctx context.Context, p *preview) {
 		if len(parts) == 0 || !c.pace.spare(room) {
 			continue
 		}
-		err := c.aside(ctx, room, func(ctx context.Context) error { return c.draw(ctx, p, parts[len(parts)-1], drafts) })
+		err := c.aside(ctx, room, func(ctx context.Context) error {
+			err := c.draw(ctx, p, parts[len(parts)-1], drafts)
+			if wait := tasks.WaitOf(err); wait > 0 && !drafts { // a draft has a limit of its own
+				room.closed = time.Now().Add(wait)
+			}
+			return err
+		})
 		if shown, due = answer+status, beat+1; drafts && tasks.IsPermanent(err) {
 			shown, drafts = "", false // an older server
 		} else if err != nil {
