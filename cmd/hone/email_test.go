@@ -40,7 +40,7 @@ func TestEmailScenarios(t *testing.T) {
 }
 
 func (f fakeEmail) settings(withOwner bool) []string {
-	env := append(f.env, "HONE_EMAIL_ADDRESS="+emailtest.Address, "HONE_EMAIL_PASSWORD="+emailtest.Password,
+	env := append(slices.Clone(f.env), "HONE_EMAIL_ADDRESS="+emailtest.Address, "HONE_EMAIL_PASSWORD="+emailtest.Password,
 		"HONE_EMAIL_IMAP="+f.IMAP, "HONE_EMAIL_SMTP="+f.submit, "HONE_EMAIL_AUTHSERV_ID="+emailtest.AuthServID)
 	if withOwner {
 		env = append(env, "HONE_EMAIL_OWNER="+f.id(theOwner))
