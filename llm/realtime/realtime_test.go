@@ -10,20 +10,20 @@ import (
 
 	"hone/llm"
 	"hone/llm/openai"
-	. "hone/llm/realtime"
+	"hone/llm/realtime"
 	fake "hone/llm/realtime/realtimetest"
 )
 
 // talk is a session with a scripted server, and the events so far.
 type talk struct {
 	*testing.T
-	Session
+	realtime.Session
 	protocol string
 	server   *fake.Server
-	events   []Event
+	events   []realtime.Event
 }
 
-var setup = Setup{
+var setup = realtime.Setup{
 	Instructions: "Be brief.",
 	Tools: []llm.ToolSpec{
 		{Name: "delegate", Schema: json.RawMessage(`{"$schema":"x","type":"object","additionalProperties":false,"required":["task"],"properties":{
@@ -32,16 +32,16 @@ var setup = Setup{
 	},
 }
 
-func provider(protocol, url, key, voice string) Provider {
+func provider(protocol, url, key, voice string) realtime.Provider {
 	e := llm.Endpoint{Provider: protocol, Model: "scripted", BaseURL: url + "/v1", APIKey: key}
 	switch client := openai.New(e); protocol {
 	case "openai":
-		return OpenAI{Endpoint: e, Voice: voice}
+		return realtime.OpenAI{Endpoint: e, Voice: voice}
 	case "gemini":
 		e.BaseURL = url + "/v1beta/openai"
-		return Gemini{Endpoint: e, Voice: voice}
+		return realtime.Gemini{Endpoint: e, Voice: voice}
 	default:
-		return Chain{Transcriber: client, Speaker: client, SpeechModel: "chain/speech", Voice: "alloy", Window: 8192, Model: llm.NewChain(llm.Link{Name: e.Name(), Model: client})}
+		return realtime.Chain{Transcriber: client, Speaker: client, SpeechModel: "chain/speech", Voice: "alloy", Window: 8192, Model: llm.NewChain(llm.Link{Name: e.Name(), Model: client})}
 	}
 }
 
@@ -74,12 +74,12 @@ func each(t *testing.T, heard []string, replies map[string]fake.Reply, story fun
 	}
 }
 
-func (c *talk) dial(s Setup) {
+func (c *talk) dial(s realtime.Setup) {
 	session, err := provider(c.protocol, c.server.URL, fake.Key, "").Dial(c.Context(), s)
 	if err != nil {
 		c.Fatal(err)
 	}
-	watchdog := time.AfterFunc(time.Minute, func() { session.Close() })
+	watchdog := time.AfterFunc(time.Minute, func() { _ = session.Close() })
 	c.Cleanup(func() { watchdog.Stop() })
 	c.Session, c.events = session, nil
 }
@@ -95,12 +95,12 @@ func (c *talk) hear(sounds ...[]byte) {
 var word, quiet = fake.Tone(300 * time.Millisecond), fake.Silence(2500 * time.Millisecond)
 
 // until reads up to an event of a kind.
-func (c *talk) until(kind Kind) Event {
+func (c *talk) until(kind realtime.Kind) realtime.Event {
 	c.Helper()
 	for {
 		e, err := c.Next()
-		if c.events = append(c.events, e); err != nil || e.Kind == Trouble && kind != Trouble {
-			c.Fatalf("waiting for kind %d after %q: %v %s", kind, c.text(Said), err, e.Text)
+		if c.events = append(c.events, e); err != nil || e.Kind == realtime.Trouble && kind != realtime.Trouble {
+			c.Fatalf("waiting for kind %d after %q: %v %s", kind, c.text(realtime.Said), err, e.Text)
 		} else if e.Kind == kind {
 			return e
 		}
@@ -110,12 +110,12 @@ func (c *talk) until(kind Kind) Event {
 // answered reads to the end of the turn in which some words are said.
 func (c *talk) answered(words string) {
 	c.Helper()
-	for c.until(TurnEnded); !strings.Contains(c.text(Said), words); {
-		c.until(TurnEnded)
+	for c.until(realtime.TurnEnded); !strings.Contains(c.text(realtime.Said), words); {
+		c.until(realtime.TurnEnded)
 	}
 }
 
-func (c *talk) text(kind Kind) (text string) {
+func (c *talk) text(kind realtime.Kind) (text string) {
 	for _, e := range c.events {
 		if e.Kind == kind {
 			text += e.Text
@@ -133,7 +133,7 @@ func (c *talk) audio() (pcm []byte) {
 
 func (c *talk) ended() (err error) {
 	for err == nil {
-		var e Event
+		var e realtime.Event
 		e, err = c.Next()
 		c.events = append(c.events, e)
 	}
@@ -148,10 +148,10 @@ func TestSpeechIsAnsweredWithEverySampleInOrder(t *testing.T) {
 	each(t, []string{"Hello there"}, map[string]fake.Reply{"Hello there": reply}, func(c *talk) {
 		c.hear(quiet, word, quiet)
 		c.answered("fine day.")
-		if c.text(Heard) != "Hello there" || c.text(Said) != reply.Say || !bytes.Equal(c.audio(), reply.PCM) {
-			c.Errorf("heard %q, and said %q in %d bytes", c.text(Heard), c.text(Said), len(c.audio()))
+		if c.text(realtime.Heard) != "Hello there" || c.text(realtime.Said) != reply.Say || !bytes.Equal(c.audio(), reply.PCM) {
+			c.Errorf("heard %q, and said %q in %d bytes", c.text(realtime.Heard), c.text(realtime.Said), len(c.audio()))
 		}
-		if !slices.ContainsFunc(c.events, func(e Event) bool { return e.Attempt.Model == c.protocol+"/scripted" && e.Attempt.Usage.Output > 0 }) {
+		if !slices.ContainsFunc(c.events, func(e realtime.Event) bool { return e.Attempt.Model == c.protocol+"/scripted" && e.Attempt.Usage.Output > 0 }) {
 			c.Error("no usage was reported")
 		}
 		if got := c.server.Got(); !bytes.Contains(got.Audio, word) || got.Setups[0].Instructions != "Be brief." || len(got.Setups[0].Tools) != 2 {
@@ -164,12 +164,12 @@ func TestModelGoesOnOnceAllCallsAreAnsweredAndOnlyThenHearsANote(t *testing.T) {
 	calls := []llm.ToolCall{{Name: "delegate", Args: `{"task":"count"}`}, {Name: "status"}}
 	each(t, []string{"count"}, map[string]fake.Reply{"count": {Say: "On it.", Calls: calls}}, func(c *talk) {
 		c.hear(word, quiet)
-		first, second := c.until(Called).Call, c.until(Called).Call
-		c.Tell("It is nine.")
-		c.Answer("unknown", "dropped")
-		c.Answer(first.ID, " begun")
-		c.Answer(first.ID, " twice")
-		c.Answer(second.ID, " working")
+		first, second := c.until(realtime.Called).Call, c.until(realtime.Called).Call
+		_ = c.Tell("It is nine.")
+		_ = c.Answer("unknown", "dropped")
+		_ = c.Answer(first.ID, " begun")
+		_ = c.Answer(first.ID, " twice")
+		_ = c.Answer(second.ID, " working")
 		c.answered("It is nine.")
 		want := []fake.Cue{{Text: "count"}, {Tool: "status", Text: " working"}, {Text: "It is nine."}}
 		if cues := c.server.Got().Cues; first.Name != "delegate" || first.Args != calls[0].Args || !slices.Equal(cues, want) {
@@ -181,13 +181,13 @@ func TestModelGoesOnOnceAllCallsAreAnsweredAndOnlyThenHearsANote(t *testing.T) {
 func TestNoteWaitsForTheOwnerAndMuteEndsTheirSpeech(t *testing.T) {
 	each(t, []string{"first"}, nil, func(c *talk) {
 		if c.hear(word); c.protocol != "gemini" {
-			c.until(SpeechStarted)
+			c.until(realtime.SpeechStarted)
 		}
-		c.Tell("second")
-		c.Pause()
+		_ = c.Tell("second")
+		_ = c.Pause()
 		c.answered("second")
-		if cues := c.server.Got().Cues; !slices.Equal(cues, []fake.Cue{{Text: "first"}, {Text: "second"}}) || c.text(Said) != "firstsecond" {
-			c.Errorf("the model was given %q, and said %q", cues, c.text(Said))
+		if cues := c.server.Got().Cues; !slices.Equal(cues, []fake.Cue{{Text: "first"}, {Text: "second"}}) || c.text(realtime.Said) != "firstsecond" {
+			c.Errorf("the model was given %q, and said %q", cues, c.text(realtime.Said))
 		}
 	})
 }
@@ -196,7 +196,7 @@ var story = map[string]fake.Reply{"a story": {Say: "Once upon a time there lived
 
 func (c *talk) hearStory() (utterance string) {
 	for c.hear(word, quiet); len(c.audio()) < len(story["a story"].PCM); {
-		utterance = c.until(Audio).Utterance
+		utterance = c.until(realtime.Audio).Utterance
 	}
 	return utterance
 }
@@ -214,26 +214,26 @@ func TestSpeakingOverTheModelTellsItHowMuchWasHeard(t *testing.T) {
 	each(t, []string{"a story", "enough"}, story, func(c *talk) {
 		utterance := c.hearStory()
 		c.hear(word)
-		c.until(SpeechStarted)
-		c.Interrupted(utterance, time.Second)
+		c.until(realtime.SpeechStarted)
+		_ = c.Interrupted(utterance, time.Second)
 		c.hear(quiet)
 		c.answered("enough")
 		want := map[string]string{"openai": "1000", "gemini": `this much: "Once upon a time"]`, "chain": "Once upon a time"}[c.protocol]
-		if !strings.HasSuffix(c.told(), want) || c.text(Heard) != "a storyenough" {
-			c.Errorf("the model was told %q, and heard %q", c.told(), c.text(Heard))
+		if !strings.HasSuffix(c.told(), want) || c.text(realtime.Heard) != "a storyenough" {
+			c.Errorf("the model was told %q, and heard %q", c.told(), c.text(realtime.Heard))
 		}
 	})
 }
 
 func TestPlaybackStoppedByHandEndsTheReply(t *testing.T) {
 	each(t, []string{"a story"}, story, func(c *talk) {
-		c.Interrupted("unknown", 0)
-		c.Interrupted(c.hearStory(), time.Hour)
-		c.Tell("next")
+		_ = c.Interrupted("unknown", 0)
+		_ = c.Interrupted(c.hearStory(), time.Hour)
+		_ = c.Tell("next")
 		if c.answered("next"); c.told() != map[string]string{"openai": "2000", "chain": story["a story"].Say}[c.protocol] {
 			c.Errorf("the model was told %q", c.told())
 		}
-	}, "openai", "chain") // Gemini cannot be stopped; its audio is dropped
+	}, "openai", "chain") // realtime.Gemini cannot be stopped; its audio is dropped
 }
 
 func TestConversationResumesAfterADropAndAfterTheTimeLimit(t *testing.T) {
@@ -243,9 +243,9 @@ func TestConversationResumesAfterADropAndAfterTheTimeLimit(t *testing.T) {
 		again.Resume = "expired"
 		for i, end := range []func(){c.server.Drop, c.server.Expire, nil} {
 			c.dial(again)
-			c.Tell("hello")
+			_ = c.Tell("hello")
 			if c.answered("hello"); c.protocol == "gemini" {
-				again.Resume = c.until(Resumable).Text
+				again.Resume = c.until(realtime.Resumable).Text
 			}
 			setups := c.server.Got().Setups
 			got, resumed := setups[len(setups)-1], c.protocol == "gemini" && i > 0
@@ -255,11 +255,11 @@ func TestConversationResumesAfterADropAndAfterTheTimeLimit(t *testing.T) {
 				break
 			}
 			go end()
-			if err := c.ended(); !Reconnect(err) {
+			if err := c.ended(); !realtime.Reconnect(err) {
 				c.Fatalf("connection %d ended with: %v", i, err)
 			}
 		}
-		if c.Close(); Reconnect(c.ended()) {
+		if _ = c.Close(); realtime.Reconnect(c.ended()) {
 			c.Error("a closed session asks to reconnect")
 		}
 	})
@@ -268,16 +268,16 @@ func TestConversationResumesAfterADropAndAfterTheTimeLimit(t *testing.T) {
 func TestGeminiFinishesItsTurnBeforeItLeavesAndDropsCancelledCalls(t *testing.T) {
 	each(t, []string{"count", "no"}, map[string]fake.Reply{"count": {Calls: []llm.ToolCall{{Name: "status"}}}}, func(c *talk) {
 		c.hear(word, quiet)
-		call := c.until(Called).Call
+		call := c.until(realtime.Called).Call
 		c.server.Expire()
 		c.hear(word)
-		if cancelled := c.until(CallCancelled).Call; cancelled.ID != call.ID {
+		if cancelled := c.until(realtime.CallCancelled).Call; cancelled.ID != call.ID {
 			c.Errorf("%s was cancelled, and not %s", cancelled.ID, call.ID)
 		}
-		c.Answer(call.ID, "late")
+		_ = c.Answer(call.ID, "late")
 		c.hear(quiet)
-		if err := c.ended(); !Reconnect(err) || c.text(Said) != "no" || c.events[len(c.events)-2].Text == "" {
-			c.Errorf("it said %q, and ended with: %v", c.text(Said), err)
+		if err := c.ended(); !realtime.Reconnect(err) || c.text(realtime.Said) != "no" || c.events[len(c.events)-2].Text == "" {
+			c.Errorf("it said %q, and ended with: %v", c.text(realtime.Said), err)
 		}
 	}, "gemini")
 }
@@ -291,9 +291,9 @@ func TestWrongKeyIsNamedAndNeverShown(t *testing.T) {
 		} else {
 			c.Session = session
 			c.hear(word, quiet)
-			told = c.until(Trouble).Text
+			told = c.until(realtime.Trouble).Text
 		}
-		if Reconnect(err) || !strings.Contains(told, "Check the key") || strings.Contains(told, "sk-wrong") {
+		if realtime.Reconnect(err) || !strings.Contains(told, "Check the key") || strings.Contains(told, "sk-wrong") {
 			c.Error(told)
 		}
 	})
@@ -309,7 +309,7 @@ func TestWrongVoiceOrAddressIsNamed(t *testing.T) {
 	for _, protocol := range []string{"openai", "gemini"} {
 		for url, want := range map[string]string{server.URL: "Nobody", server.URL + "/elsewhere": "404"} {
 			_, err := provider(protocol, url, fake.Key, "Nobody").Dial(t.Context(), setup)
-			if err == nil || Reconnect(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "voice_name") {
+			if err == nil || realtime.Reconnect(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "voice_name") {
 				t.Errorf("%s: %v", protocol, err)
 			}
 		}
@@ -318,17 +318,17 @@ func TestWrongVoiceOrAddressIsNamed(t *testing.T) {
 
 func TestChainKeepsTheWordsWhenSpeechFailsAndForgetsWhatDoesNotFit(t *testing.T) {
 	each(t, []string{"[BLANK_AUDIO]", "One. Two."}, nil, func(c *talk) {
-		chain := provider("chain", c.server.URL, fake.Key, "").(Chain)
-		chain.Speaker = provider("chain", c.server.URL+"/elsewhere", fake.Key, "").(Chain).Speaker
+		chain := provider("chain", c.server.URL, fake.Key, "").(realtime.Chain)
+		chain.Speaker = provider("chain", c.server.URL+"/elsewhere", fake.Key, "").(realtime.Chain).Speaker
 		long := setup
 		for range 100 {
 			long.History = append(long.History, llm.Message{Role: llm.User, Text: strings.Repeat("word ", 200)}, llm.Message{Role: llm.Assistant, Text: "Yes."})
 		}
 		c.Session, _ = chain.Dial(c.Context(), long)
 		c.hear(word, quiet, word, quiet)
-		trouble, kept := c.until(Trouble).Text, c.server.Got().Setups[0].History
-		if !strings.Contains(trouble, "speech_model") || c.text(Said) != "One. Two." || len(kept) < 10 || len(kept) > 80 || kept[0].Role != llm.User {
-			c.Errorf("said %q after %d messages, with: %s", c.text(Said), len(kept), trouble)
+		trouble, kept := c.until(realtime.Trouble).Text, c.server.Got().Setups[0].History
+		if !strings.Contains(trouble, "speech_model") || c.text(realtime.Said) != "One. Two." || len(kept) < 10 || len(kept) > 80 || kept[0].Role != llm.User {
+			c.Errorf("said %q after %d messages, with: %s", c.text(realtime.Said), len(kept), trouble)
 		}
 	}, "chain")
 }

@@ -1,6 +1,7 @@
 package realtime
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -36,7 +37,7 @@ func closes(word string, first bool) bool {
 		return strings.TrimRight(word, "!?…") != word
 	}
 	short := utf8.RuneCountInString(stem) == 1 && wordy(stem) && !unicode.IsDigit(rune(stem[0]))
-	return !short && !strings.Contains(" Mr Mrs Ms Dr St vs e.g i.e ", " "+stem+" ") && (!first || strings.Trim(stem, "0123456789") != "")
+	return !short && !slices.Contains([]string{"Mr", "Mrs", "Ms", "Dr", "St", "vs", "e.g", "i.e"}, stem) && (!first || strings.Trim(stem, "0123456789") != "")
 }
 
 // plain drops the marks of Markdown, which a speech model would read out.
