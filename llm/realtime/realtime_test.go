@@ -151,7 +151,9 @@ func TestSpeechIsAnsweredWithEverySampleInOrder(t *testing.T) {
 		if c.text(realtime.Heard) != "Hello there" || c.text(realtime.Said) != reply.Say || !bytes.Equal(c.audio(), reply.PCM) {
 			c.Errorf("heard %q, and said %q in %d bytes", c.text(realtime.Heard), c.text(realtime.Said), len(c.audio()))
 		}
-		if !slices.ContainsFunc(c.events, func(e realtime.Event) bool { return e.Attempt.Model == c.protocol+"/scripted" && e.Attempt.Usage.Output > 0 }) {
+		if !slices.ContainsFunc(c.events, func(e realtime.Event) bool {
+			return e.Attempt.Model == c.protocol+"/scripted" && e.Attempt.Usage.Output > 0
+		}) {
 			c.Error("no usage was reported")
 		}
 		if got := c.server.Got(); !bytes.Contains(got.Audio, word) || got.Setups[0].Instructions != "Be brief." || len(got.Setups[0].Tools) != 2 {
