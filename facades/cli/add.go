@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	tty "golang.org/x/term"
 
+	"hone/data/wording"
 	"hone/facades/cli/term"
 	"hone/facades/command"
 	"hone/skills"
@@ -68,7 +69,7 @@ func (c *CLI) addSkills() *cobra.Command {
 		switch {
 		case o.ready == 0:
 			err = errors.New("nothing here can be installed")
-		case *yes || asking && c.confirm(fmt.Sprintf("Install %s? [y/N] ", countOf(o.ready, "skill"))):
+		case *yes || asking && c.confirm(fmt.Sprintf("Install %s? [y/N] ", wording.Count(o.ready, "skill"))):
 			err = c.install(cmd, chat.Agent.Skills, o)
 		case asking:
 			c.Note("Nothing was installed.")
@@ -108,7 +109,7 @@ func newOffer(found source.Source, library *skills.Library) *offer {
 
 // preview prints the offer, and makes sure that whoever is asked has it on the screen.
 func (c *CLI) preview(cmd *cobra.Command, o *offer, asking bool) error {
-	blocks := []command.Block{{Text: fmt.Sprintf("%s in %s", countOf(len(o.Skills), "skill"), term.OneLine(o.Source))}}
+	blocks := []command.Block{{Text: fmt.Sprintf("%s in %s", wording.Count(len(o.Skills), "skill"), term.OneLine(o.Source))}}
 	for _, skill := range o.Skills {
 		blocks = append(blocks, skill.blocks(len(o.Skills) == 1)...)
 	}
@@ -144,7 +145,7 @@ func (s offered) blocks(withText bool) []command.Block {
 		if f.Script {
 			kind = "script"
 		}
-		add(fmt.Sprintf("%10s  %-6s  ", sizeText(f.Size), kind), f.Path)
+		add(fmt.Sprintf("%10s  %-6s  ", wording.Size(f.Size), kind), f.Path)
 	}
 	for _, note := range s.Notes {
 		add("Note: ", note)
@@ -175,7 +176,7 @@ func (c *CLI) install(cmd *cobra.Command, library *skills.Library, o *offer) err
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s could not be installed", failed, countOf(len(o.Skills), "skill"))
+		return fmt.Errorf("%d of %s could not be installed", failed, wording.Count(len(o.Skills), "skill"))
 	}
 	return nil
 }
@@ -198,21 +199,4 @@ func (c *CLI) confirm(question string) bool {
 	line, err := bufio.NewReader(c.In).ReadString('\n')
 	word := strings.ToLower(strings.TrimSpace(line))
 	return err == nil && (word == "y" || word == "yes")
-}
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func sizeText(bytes int) string {
-	switch {
-	case bytes < 1<<10:
-		return fmt.Sprintf("%d B", bytes)
-	case bytes < 1<<20:
-		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 }

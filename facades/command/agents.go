@@ -10,6 +10,7 @@ import (
 	"hone/core/agents"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 )
 
 // agentCommands are rows of the table.
@@ -77,7 +78,7 @@ func listAgents(ctx context.Context, c *Chat, _ []string) (Reply, error) {
 	reply := listing(list, "", []string{"Agent", "Model", "Channels", "Schedules", "Description"}, func(a agents.Agent) []string {
 		schedules := ""
 		if len(a.Schedules) > 0 {
-			schedules = count(len(a.Schedules), "schedule")
+			schedules = wording.Count(len(a.Schedules), "schedule")
 		}
 		return []string{a.Name, cmp.Or(a.Model, "the default"), strings.Join(a.Channels, ", "), schedules, search.Clip(a.Description, 100)}
 	})
@@ -94,7 +95,7 @@ func checkAgents(ctx context.Context, c *Chat, _ []string) (Reply, error) {
 		text.Ignored = text.Ignored[min(len(agent.Ignored), len(text.Ignored)):]
 		problems = append(problems, faultsOf(text)...)
 	}
-	return say("%s, none broken.", count(len(list), "agent")), errors.Join(problems...)
+	return say("%s, none broken.", wording.Count(len(list), "agent")), errors.Join(problems...)
 }
 
 func faultsOf(agent core.AgentText) (faults []error) {
@@ -153,7 +154,7 @@ func (c *Chat) savedAgent(agent core.AgentText, err error) (Reply, error) {
 
 func deleteAgent(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	deleted, err := c.Agent.DeleteAgent(ctx, args[0])
-	reply := say("Moved to %s, and removed %s. %s brings it back.", deleted.Path, count(deleted.Schedules, "schedule"), c.spell("agents restore %s", deleted.Name))
+	reply := say("Moved to %s, and removed %s. %s brings it back.", deleted.Path, wording.Count(deleted.Schedules, "schedule"), c.spell("agents restore %s", deleted.Name))
 	if reply.Data = deleted; err == nil && strings.EqualFold(args[0], c.Agent.Name()) {
 		err = c.Switch(agents.Default)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"hone/core"
 	"hone/data"
+	"hone/data/wording"
 )
 
 // Models lets a chat change its model. The wiring provides it, as only that knows the providers.
@@ -171,7 +172,7 @@ func (c *Chat) Greeting(ctx context.Context) (Reply, error) {
 		return Reply{}, err
 	}
 	models := c.Agent.Models()
-	reply := Reply{Blocks: []Block{title("%s", strings.TrimSuffix("Hone · "+c.Agent.Name(), " · ")), hint("%s · %s · /help lists the commands", cmp.Or(models.Chat.Name, "no model"), count(len(list), "skill"))}}
+	reply := Reply{Blocks: []Block{title("%s", strings.TrimSuffix("Hone · "+c.Agent.Name(), " · ")), hint("%s · %s · /help lists the commands", cmp.Or(models.Chat.Name, "no model"), wording.Count(len(list), "skill"))}}
 	if core.IsIncognito(c.Session()) {
 		reply.Blocks = append(reply.Blocks, hint(IncognitoNote))
 	}
@@ -182,16 +183,9 @@ func (c *Chat) Greeting(ctx context.Context) (Reply, error) {
 	}
 	waiting, err := c.Agent.Proposals(ctx)
 	if len(waiting) > 0 {
-		reply.Blocks = append(reply.Blocks, hint("Waiting for you: %s. See /proposals.", count(len(waiting), "proposal")))
+		reply.Blocks = append(reply.Blocks, hint("Waiting for you: %s. See /proposals.", wording.Count(len(waiting), "proposal")))
 	}
 	return reply, err
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // News returns the next proposal that the owner has not been shown, or an empty Reply.

@@ -12,6 +12,7 @@ import (
 	"hone/core"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 	"hone/memory"
 )
 
@@ -138,7 +139,7 @@ func resetMemory(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	if args[0] != Yes {
 		facts, _ := c.notes().All() // only to count them
 		return c.unconfirmed(map[string]int{"facts": len(facts)}, fmt.Sprintf("This would move %s, and all notes and reports, to a backup. "+
-			"Conversations stay, and come up only in a search; %s removes one.", count(len(facts), "fact"), c.spell("sessions delete")), "memory reset", ""), nil
+			"Conversations stay, and come up only in a search; %s removes one.", wording.Count(len(facts), "fact"), c.spell("sessions delete")), "memory reset", ""), nil
 	}
 	change, err := c.notes().Clear(ctx)
 	return c.changed(change, change), err

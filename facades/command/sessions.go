@@ -12,6 +12,7 @@ import (
 	"hone/core"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 )
 
 func newSession(_ context.Context, c *Chat, _ []string) (Reply, error) {
@@ -40,7 +41,7 @@ func incognito(_ context.Context, c *Chat, _ []string) (Reply, error) {
 func deleteSession(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	messages, err := c.transcript(args[0])
 	if err != nil || args[1] != Yes {
-		return c.unconfirmed(core.Deletion{Messages: len(messages)}, fmt.Sprintf("This would erase session %s and its %s, for good.", args[0], count(len(messages), "message")), "sessions delete", args[0]), err
+		return c.unconfirmed(core.Deletion{Messages: len(messages)}, fmt.Sprintf("This would erase session %s and its %s, for good.", args[0], wording.Count(len(messages), "message")), "sessions delete", args[0]), err
 	}
 	deleted, err := c.Agent.DeleteSession(ctx, data.Scope{Person: c.Scope.Person}, args[0])
 	if errors.Is(err, data.ErrNotFound) {
@@ -49,7 +50,7 @@ func deleteSession(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	if c.Session() == args[0] && err == nil {
 		c.setSession(c.fresh())
 	}
-	reply := say("Deleted session %s and its %s.", args[0], count(deleted.Messages, "message"))
+	reply := say("Deleted session %s and its %s.", args[0], wording.Count(deleted.Messages, "message"))
 	for _, fact := range deleted.Facts {
 		reply.Blocks = append(reply.Blocks, hint("Still remembered from it: %s To erase that too: %s", fact.Text, c.spell("memory forget %s", fact.ID)))
 	}
@@ -75,7 +76,7 @@ func resume(_ context.Context, c *Chat, args []string) (Reply, error) {
 	for i := range messages {
 		messages[i].Trace = nil
 	}
-	blocks := append([]Block{hint("Back in %s, which has %s.", id, count(len(messages), "message"))}, c.show(messages[max(len(messages)-4, 0):])...)
+	blocks := append([]Block{hint("Back in %s, which has %s.", id, wording.Count(len(messages), "message"))}, c.show(messages[max(len(messages)-4, 0):])...)
 	if messages[len(messages)-1].Role == "user" {
 		blocks = append(blocks, hint(`That got no answer. Say "try again" to have one.`))
 	}

@@ -11,6 +11,7 @@ import (
 	"hone/core"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 	"hone/skills"
 )
 
@@ -130,5 +131,5 @@ func checkSkills(ctx context.Context, c *Chat, args []string) (Reply, error) {
 		return say("%s is fine.", args[0]), err
 	}
 	list, problems, err := c.Agent.ListSkills(ctx)
-	return say("%s, none broken.", count(len(list), "skill")), errors.Join(append(problems, err)...)
+	return say("%s, none broken.", wording.Count(len(list), "skill")), errors.Join(append(problems, err)...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hone/core"
+	"hone/data/wording"
 )
 
 func stats(_ context.Context, c *Chat, args []string) (Reply, error) {
@@ -25,7 +26,7 @@ func stats(_ context.Context, c *Chat, args []string) (Reply, error) {
 	if len(s.ByModel) == 0 {
 		return reply, err
 	}
-	total := fmt.Sprintf("The last %s cost %s, which is %s a turn. Today: %s", count(s.Days, "day"), money(s.Cost), money(s.CostPerTurn), money(s.Today))
+	total := fmt.Sprintf("The last %s cost %s, which is %s a turn. Today: %s", wording.Count(s.Days, "day"), money(s.Cost), money(s.CostPerTurn), money(s.Today))
 	if s.DailyCap > 0 {
 		total += " of a cap of " + money(s.DailyCap)
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"hone/data/search"
+	"hone/data/wording"
 )
 
 // phrases reads words that an answer must begin with, end with, hold or lack.
@@ -93,10 +94,7 @@ func sizes(c clause) []Check {
 	case c.forbids || c.has(`\b(under|at most|max|maximum|fewer|less|within|up to|limit|below|tops)\b`) || unit == "word" || unit == "character":
 		bound, passes = "at most", func(a string) bool { return count(a) <= n }
 	}
-	if n != 1 {
-		unit += "s"
-	}
-	return []Check{{Rule: fmt.Sprintf("Use %s %d %s.", bound, n, unit), Topic: "size", Passes: passes}}
+	return []Check{{Rule: fmt.Sprintf("Use %s %s.", bound, wording.Count(n, unit)), Topic: "size", Passes: passes}}
 }
 
 // option is a form that a clause may ask for or forbid.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"hone/core/tools"
+	"hone/data/wording"
 )
 
 type listArgs struct {
@@ -78,7 +79,7 @@ func describe(name string, info fs.FileInfo) string {
 	case info.IsDir():
 		return name + "/"
 	case info.Mode().IsRegular():
-		return fmt.Sprintf("%s (%s, %s)", name, size(info.Size()), info.ModTime().Format("2006-01-02"))
+		return fmt.Sprintf("%s (%s, %s)", name, wording.Size(info.Size()), info.ModTime().Format("2006-01-02"))
 	case info.Mode()&fs.ModeSymlink != 0:
 		return name + " (link)"
 	}

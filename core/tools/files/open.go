@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"hone/core/tools"
+	"hone/data/wording"
 )
 
 var (
@@ -117,7 +118,7 @@ func (f folder) read(name string) ([]byte, fs.FileInfo, error) {
 	case !info.Mode().IsRegular():
 		return nil, nil, errSpecial
 	case info.Size() > maxFile:
-		return nil, nil, fmt.Errorf("its %s are over the limit of %s; use shell", size(info.Size()), size(maxFile))
+		return nil, nil, fmt.Errorf("its %s are over the limit of %s; use shell", wording.Size(info.Size()), wording.Size(maxFile))
 	}
 	file, err := f.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {

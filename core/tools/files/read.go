@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hone/core/tools"
+	"hone/data/wording"
 	"hone/llm"
 )
 
@@ -58,9 +59,9 @@ func imageType(raw []byte) string {
 }
 
 func image(name, kind string, raw []byte) (tools.Result, error) {
-	bytes := size(int64(len(raw)))
+	bytes := wording.Size(len(raw))
 	if len(raw) > maxImage {
-		return tools.Result{}, fmt.Errorf("the image's %s are over the limit of %s; a shell command may shrink it", bytes, size(maxImage))
+		return tools.Result{}, fmt.Errorf("the image's %s are over the limit of %s; a shell command may shrink it", bytes, wording.Size(maxImage))
 	}
 	return tools.Result{Text: fmt.Sprintf("%s is an image (%s, %s).", name, kind, bytes), Images: []llm.Image{{Type: kind, Data: raw}}}, nil
 }
@@ -92,7 +93,7 @@ func (t target) page(text string, first, limit int) (string, error) {
 	}
 	switch {
 	case first > total:
-		return "", fmt.Errorf("offset %d is past the end: it has %s", first, count(total, "line"))
+		return "", fmt.Errorf("offset %d is past the end: it has %s", first, wording.Count(total, "line"))
 	case first == 1 && last == total:
 		return out.String(), nil
 	case last == total:

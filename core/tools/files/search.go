@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"hone/core/tools"
+	"hone/data/wording"
 )
 
 // The bounds of one search.
@@ -95,7 +96,7 @@ func (s *search) report(err error) (tools.Result, error) {
 		s.out.WriteString("[Stopped early; narrow the pattern or the path.]\n")
 	}
 	if s.unread > 0 {
-		fmt.Fprintf(&s.out, "[%s searched by name only (PDF, large or unreadable); give one as path to look inside.]", count(s.unread, "file"))
+		fmt.Fprintf(&s.out, "[%s searched by name only (PDF, large or unreadable); give one as path to look inside.]", wording.Count(s.unread, "file"))
 	}
 	return tools.Result{Text: strings.TrimSuffix(s.out.String(), "\n"), Own: nothing}, nil
 }

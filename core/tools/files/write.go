@@ -15,6 +15,7 @@ import (
 
 	"hone/core/tools"
 	"hone/data"
+	"hone/data/wording"
 )
 
 // maxDiff bounds the texts that are compared for the owner; past it they see the new text whole.
@@ -46,7 +47,7 @@ func prepareWrite(env tools.Env, args writeArgs) (tools.Call, error) {
 		return tools.Call{}, t.explain(err)
 	}
 	return t.call(t.writing("write", detail), func(ctx context.Context, t target) (tools.Result, error) {
-		done := fmt.Sprintf("Wrote %s to %s.", count(countLines(args.Content), "line"), t.name)
+		done := fmt.Sprintf("Wrote %s to %s.", wording.Count(countLines(args.Content), "line"), t.name)
 		return t.apply(ctx, true, done, func([]byte) ([]byte, error) { return []byte(args.Content), nil })
 	}), nil
 }
@@ -58,7 +59,7 @@ func (t target) writing(verb, detail string) tools.Action {
 func replacement(old []byte, content string) string {
 	text, _, err := decode(old)
 	if err != nil || len(text)+len(content) > maxDiff {
-		return fmt.Sprintf("replaces %s with:\n%s", size(int64(len(old))), content)
+		return fmt.Sprintf("replaces %s with:\n%s", wording.Size(len(old)), content)
 	}
 	return diff(text, content)
 }
