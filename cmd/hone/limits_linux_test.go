@@ -128,3 +128,19 @@ func TestEndlessReplyIsGivenUp(t *testing.T) {
 		}
 	}
 }
+
+func TestServerOutlivesIntricateBodies(t *testing.T) {
+	t.Parallel()
+	h := capped(t)
+	h.env = append(h.env, "HONE_WEB_TOKEN="+siteToken)
+	url := h.serve()
+	for body, want := range map[string]string{
+		`{"message": "hi", "attachments": [` + strings.Repeat("{},", 10<<20) + `{}]}`: "100000 JSON values",
+		`{"message": ` + strings.Repeat("[", 1<<20):                                   "exceeded max depth",
+		`{"message": "\"` + strings.Repeat(",", 200_000) + `"}`:                       "context_window",
+	} {
+		if _, reply := request(t, http.MethodPost, url+"/api/v1/chat", siteToken, body); !strings.Contains(fmt.Sprint(reply["detail"]), want) {
+			t.Errorf("%.40s: %v", body, reply)
+		}
+	}
+}

@@ -194,10 +194,30 @@ func readBody(c echo.Context, into any) error {
 	return decode(text, into)
 }
 
+// maxValues bounds the items and fields of a body, as three bytes of JSON can become hundreds in memory.
+const maxValues = 100_000
+
+// commas counts those that stand outside the strings of a JSON text.
+func commas(text []byte) (count int) {
+	for i, quoted := 0, false; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '\\':
+			i++
+		case b == '"':
+			quoted = !quoted
+		case b == ',' && !quoted:
+			count++
+		}
+	}
+	return count
+}
+
 // decode reads a JSON object into a struct. A text field is required unless it is omitempty.
 func decode(text []byte, into any) error {
 	if !utf8.Valid(text) { // the decoder would replace each such byte, and say nothing
 		return failf(http.StatusBadRequest, "the body is not UTF-8; send it in that encoding")
+	} else if commas(text) >= maxValues {
+		return failf(http.StatusRequestEntityTooLarge, "the body is over the limit of %d JSON values", maxValues)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
 	if _, lenient := into.(loose); !lenient {
