@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,7 @@ func FuzzFile(f *testing.F) {
 			return
 		}
 		d, err := parseDocument(raw)
-		if written := append(d.mark, d.encode(strings.Join(d.lines, ""))...); err != nil || !bytes.Equal(written, raw) && !strings.Contains(text, "\uFFFD") {
+		if written := slices.Concat(d.mark, d.encode(strings.Join(d.lines, ""))); err != nil || !bytes.Equal(written, raw) && !strings.Contains(text, "\uFFFD") {
 			t.Fatalf("written back as %q, %v", written, err)
 		}
 		for _, p := range passagesOf(text) {

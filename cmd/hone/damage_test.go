@@ -42,7 +42,7 @@ func TestDamagedDatabaseIsNamedAndRepaired(t *testing.T) {
 	}{
 		"emptied":        {harm: func([]byte) []byte { return nil }},
 		"all garbage":    {harm: func(file []byte) []byte { garble(file); return file }},
-		"truncated":      {harm: func(file []byte) []byte { return file[:bytes.Index(file, []byte("Entry number400 "))] }, least: 350},
+		"truncated":      {harm: func(file []byte) []byte { return bytes.Split(file, []byte("Entry number400 "))[0] }, least: 350},
 		"garbage header": {harm: func(file []byte) []byte { garble(file[:100]); return file }, least: chatLines},
 		"first page":     {harm: func(file []byte) []byte { garble(file[:4096]); return file }, least: chatLines},
 		"garbage page": {harm: func(file []byte) []byte {
@@ -66,7 +66,8 @@ func TestDamagedDatabaseIsNamedAndRepaired(t *testing.T) {
 			}
 			out := h.says(0, "doctor --repair", "The damaged one is in")
 			var saved int
-			_, _ = fmt.Sscanf(out[strings.Index(out, "with the "):], "with the %d", &saved)
+			_, count, _ := strings.Cut(out, "with the ")
+			_, _ = fmt.Sscanf(count, "%d", &saved)
 			kept, _ := filepath.Glob(h.at("backups/damaged-*/sessions.db"))
 			if saved < c.least || len(kept) != 1 || !maps.Equal(h.contents(), before) {
 				t.Fatalf("kept %v, and %s", kept, out)

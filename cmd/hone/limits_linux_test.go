@@ -60,10 +60,11 @@ func TestFileJustUnderItsLimitIsReadAndOneFarOverIsNot(t *testing.T) {
 
 func TestIntricateInputCostsLittle(t *testing.T) {
 	t.Parallel()
-	aliases := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	levels := []string{"a0: &a0 [x, x, x, x, x, x, x, x, x]\n"}
 	for i := range 30 {
-		aliases += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		levels = append(levels, fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9)))
 	}
+	aliases := strings.Join(levels, "")
 	skill := func(front string) string { return "---\ndescription: Sample.\n" + front + "\n---\nBody" }
 	for _, c := range []struct {
 		file, text    string // without a file, it is standard input

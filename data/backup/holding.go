@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"io"
@@ -82,21 +83,25 @@ func clean(file string, test func(string) bool) bool {
 		h, err := a.Next()
 		if err != nil {
 			return errors.Is(err, io.EOF)
-		} else if h.Name != data.Database {
-			if text, err := data.Text(a, maxText); err == nil && test(text) || err != nil && strings.Contains("/"+h.Name, "/memory/") {
-				return false
-			}
-			continue
-		} else if h.Size > maxDatabase {
-			return false
-		}
-		snapshot := make([]byte, h.Size)
-		if _, err := io.ReadFull(a, snapshot); err != nil {
-			return false
-		}
-		if found, err := data.AnyText(snapshot, test); found || err != nil {
+		} else if a.mayHold(h, test) {
 			return false
 		}
 	}
 	return false
+}
+
+// mayHold searches the current entry. What is no text counts only if it is the database or memory.
+func (a *archive) mayHold(h *tar.Header, test func(string) bool) bool {
+	if h.Name != data.Database {
+		text, err := data.Text(a, maxText)
+		return err == nil && test(text) || err != nil && strings.Contains("/"+h.Name, "/memory/")
+	} else if h.Size > maxDatabase {
+		return true
+	}
+	snapshot := make([]byte, h.Size)
+	if _, err := io.ReadFull(a, snapshot); err != nil {
+		return true
+	}
+	found, err := data.AnyText(snapshot, test)
+	return found || err != nil
 }
