@@ -50,7 +50,7 @@ var (
 	// workingFiles may be large, and no row depends on their contents, so no writer waits while they are read.
 	workingFiles = []string{"workspace", "replaced", ".git"}
 	// writers are the locks under which files and rows change together.
-	writers = []string{"erasing", "proposals", "agents", "skills", "memory"}
+	writers = []string{"import", "erasing", "proposals", "agents", "skills", "memory"}
 )
 
 // Write saves the folder to a new file, or to one in a folder. Without either, it goes to backups/.

@@ -16,7 +16,7 @@ func TestBackupWaitsForEachWriterAndLeavesNothingIfEnded(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = db.Close() }()
-	for _, lock := range []string{"memory", "skills", "agents", "proposals", "erasing"} {
+	for _, lock := range []string{"memory", "skills", "agents", "proposals", "erasing", "import"} {
 		unlock, _ := db.Home.TryLock(lock)
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		_, err := Write(ctx, db, "", true, time.Now())
