@@ -84,6 +84,15 @@ func ReadText(path string, limit int64) (string, error) {
 	return text, err
 }
 
+// ReadOptional is ReadText for a file that need not exist. A missing one is empty.
+func ReadOptional(path string, limit int64) (string, error) {
+	text, err := ReadText(path, limit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text, err
+}
+
 // Text reads at most limit bytes as UTF-8 with "\n" line ends.
 func Text(r io.Reader, limit int64) (string, error) {
 	raw, err := io.ReadAll(io.LimitReader(Decode(r), limit+1))

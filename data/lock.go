@@ -32,6 +32,16 @@ func (h Home) Lock(ctx context.Context, name string) (unlock func(), err error) 
 	}
 }
 
+// Locked runs work while it holds the named lock.
+func (h Home) Locked(ctx context.Context, name string, work func() error) error {
+	unlock, err := h.Lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return work()
+}
+
 // TryLock takes the named lock if it is free; unlock is nil when it is not.
 func (h Home) TryLock(name string) (unlock func(), err error) { return h.take(name, unix.F_WRLCK) }
 

@@ -17,7 +17,7 @@ const wholeDay = "The whole day"
 
 const dayTitle = "Monday, 2 January 2006"
 
-func contextFile(day time.Time) string { return "context/" + day.Format(time.DateOnly) + ".md" }
+func contextFile(day time.Time) string { return notesFolder + day.Format(time.DateOnly) + ".md" }
 
 // AddContext notes what a stretch of conversation was about, in the file of its day. The
 // title ends with its turns, as Span words them. A note under the same title is not written twice.
@@ -103,7 +103,7 @@ func (m *Memory) LatestContext() (name string, day time.Time, err error) {
 	slices.Sort(names)
 	for _, name := range slices.Backward(names) {
 		if day, err := time.Parse(time.DateOnly+".md", name); err == nil {
-			return "context/" + name, day, nil
+			return notesFolder + name, day, nil
 		}
 	}
 	return "", day, err

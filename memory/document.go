@@ -55,12 +55,7 @@ func (d document) encode(text string) []byte {
 
 // locked runs a change to the files, one process at a time.
 func (m *Memory) locked(ctx context.Context, change func() error) error {
-	unlock, err := m.db.Home.Lock(ctx, "memory")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return change()
+	return m.db.Home.Locked(ctx, "memory", change)
 }
 
 // extend adds lines to a file, under a heading if the file is new. It appends in

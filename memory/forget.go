@@ -32,7 +32,7 @@ func (m *Memory) files() (names []string, err error) {
 
 // derived reports whether Hone wrote a file about some turns.
 func derived(name string) bool {
-	return strings.HasPrefix(name, "context/") || strings.HasPrefix(name, "reflections/")
+	return isNote(name) || strings.HasPrefix(name, "reflections/")
 }
 
 // Find returns the facts on a topic, in any file and in history, and an eraser for the
@@ -113,10 +113,13 @@ func (m *Memory) Erase(ctx context.Context, facts []Fact, eraser *claim.Eraser) 
 				}
 				text := strings.TrimLeft(line, " \t#-*+•") // its mark stays
 				rest := line[:len(line)-len(text)] + eraser.Erase(text, listed || derived(name))
-				return rest, rest == line && !listed || rest != line && len(search.Words(strings.ReplaceAll(rest, claim.Gone, ""))) > 0
+				if rest == line {
+					return line, !listed
+				}
+				return rest, len(search.Words(strings.ReplaceAll(rest, claim.Gone, ""))) > 0
 			}))
 		}
-		return errors.Join(append(m.refresh(), err)...)
+		return errors.Join(m.Refresh(), err)
 	})
 }
 
@@ -126,7 +129,7 @@ func (m *Memory) eraseChanges(facts []Fact, eraser *claim.Eraser) error {
 		return err
 	}
 	holds := func(f Fact) bool {
-		return eraser.Erase(f.Text, false) != f.Text || slices.ContainsFunc(facts, func(erased Fact) bool { return erased.Text == f.Text })
+		return eraser.Finds(f.Text) || slices.ContainsFunc(facts, func(erased Fact) bool { return erased.Text == f.Text })
 	}
 	return m.db.Write(func(s data.Store) (err error) {
 		for _, c := range changes {
@@ -148,7 +151,7 @@ func (m *Memory) DropNotes(ctx context.Context, turns []int64) error {
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return !derived(name) }) {
 			dropping, dropped, left := false, false, false
 			// A note is one line. What the owner wrote below it stays.
-			oneLine := strings.HasPrefix(name, "context/")
+			oneLine := isNote(name)
 			err = errors.Join(err, m.rewrite(name, func(line string) (string, bool) {
 				if first, last, ok := spanOf(line); strings.HasPrefix(line, "## ") {
 					dropping = ok && slices.ContainsFunc(turns, func(turn int64) bool { return first <= turn && turn <= last })
@@ -163,6 +166,6 @@ func (m *Memory) DropNotes(ctx context.Context, turns []int64) error {
 				err = errors.Join(err, os.Remove(m.Path(name)))
 			}
 		}
-		return errors.Join(append(m.refresh(), err)...)
+		return errors.Join(m.Refresh(), err)
 	})
 }

@@ -99,11 +99,11 @@ func (m *Memory) walk(folder string, notes bool, stamps map[string]string) (prob
 func (m *Memory) indexFiles(files []string, stamps map[string]string) (problems []error) {
 	read := map[string][]passage{}
 	for _, file := range files {
-		if file == notesFolder {
+		if file == notesFolder || stamps[file] == "" {
 			read[file] = nil
-		} else if text, err := m.Read(file); err != nil && stamps[file] != "" {
+		} else if text, err := m.Read(file); err != nil {
 			problems = append(problems, err)
-		} else if read[file] = nil; stamps[file] != "" {
+		} else {
 			read[file] = passagesOf(text)
 		}
 	}
@@ -173,7 +173,7 @@ func (m *Memory) insert(s data.Store, file string, p passage) (data.Entry, error
 	fact, name := p.fact(), ""
 	if !fact.Date.IsZero() || isNote(file) {
 		p.heading = "" // Hone adds at the end, under whatever heading comes last
-	} else if !slices.Contains(Files(), File(file)) {
+	} else if !File(file).OfFacts() {
 		name = strings.TrimSuffix(file, path.Ext(file))
 	}
 	var noon *int64
@@ -181,7 +181,7 @@ func (m *Memory) insert(s data.Store, file string, p passage) (data.Entry, error
 		noon = new(m.noonOf(day).UnixMilli())
 	}
 	keys := search.Keys(name + " " + p.heading + " " + fact.Text)
-	traits := search.Traits(fact.Text, len(keys), slices.Contains(Files(), File(file)))
+	traits := search.Traits(fact.Text, len(keys), File(file).OfFacts())
 	id, err := s.Insert(`INSERT INTO facts (scope, file, heading, text, line, time, standing, traits) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		m.scope, file, p.heading, fact.Text, p.line, noon, standingOf(File(file), p.heading, fact.Text), traits)
 	return data.Entry{ID: id, Slot: search.SlotAt(id, 0) | traits, Keys: keys}, err

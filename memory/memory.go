@@ -3,8 +3,7 @@
 package memory
 
 import (
-	"errors"
-	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,6 +23,9 @@ const (
 
 // Files lists the files of facts.
 func Files() []File { return []File{Profile, Preferences, Entities, Lessons} }
+
+// OfFacts reports whether f is one of Files.
+func (f File) OfFacts() bool { return slices.Contains(Files(), f) }
 
 func (f File) heading() string {
 	return map[File]string{Profile: "Profile", Preferences: "Preferences", Entities: "People, places and things", Lessons: "Lessons"}[f]
@@ -63,9 +65,5 @@ func (m *Memory) Path(name string) string { return m.db.Home.Path(m.scope.Folder
 
 // Read returns a file of the memory folder, or "" if there is none.
 func (m *Memory) Read(name string) (string, error) {
-	text, err := data.ReadText(m.Path(name), maxFileSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return text, err
+	return data.ReadOptional(m.Path(name), maxFileSize)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hone/data"
+	"hone/data/search"
 )
 
 // Clear moves the files to a backup, and leaves nothing for reflection to learn again. It can be undone.
@@ -21,11 +22,8 @@ func (m *Memory) Clear(ctx context.Context) (change Change, err error) {
 			return err
 		}
 		change = Change{Kind: Reset, Time: m.now()}
-		for n := 1; change.Backup == "" || !errors.Is(err, fs.ErrNotExist); n++ {
-			change.Backup = filepath.Join(data.Backups, strings.TrimSuffix(fmt.Sprintf("%s-%d", m.now().Format("2006-01-02T150405"), n), "-1"), m.scope.Folder())
-			if _, err = os.Lstat(m.db.Home.Path(change.Backup)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+		if change.Backup, err = m.newBackup(); err != nil {
+			return err
 		}
 		for _, name := range names { // all are copied before any is removed
 			if err := copyFile(m.Path(name), m.db.Home.Path(change.Backup, name)); err != nil {
@@ -41,6 +39,19 @@ func (m *Memory) Clear(ctx context.Context) (change Change, err error) {
 		return err
 	})
 	return change, err
+}
+
+// newBackup names a folder inside the data folder that does not exist yet.
+func (m *Memory) newBackup() (string, error) {
+	stamp := m.now().Format("2006-01-02T150405")
+	for name, n := stamp, 2; ; name, n = fmt.Sprintf("%s-%d", stamp, n), n+1 {
+		folder := filepath.Join(data.Backups, name, m.scope.Folder())
+		if _, err := os.Lstat(m.db.Home.Path(folder)); errors.Is(err, fs.ErrNotExist) {
+			return folder, nil
+		} else if err != nil {
+			return "", err
+		}
+	}
 }
 
 func copyFile(from, to string) error {
@@ -64,8 +75,7 @@ func (m *Memory) restore(backup string) error {
 			return copyFile(m.db.Home.Path(backup, name), m.Path(name))
 		}
 		old, err := data.ReadText(m.db.Home.Path(backup, name), maxFileSize)
-		has := strings.Split(present, "\n")
-		missing := slices.DeleteFunc(strings.Split(old, "\n"), func(line string) bool { return slices.Contains(has, line) })
+		missing := search.Lacking(strings.Split(old, "\n"), strings.Split(present, "\n"))
 		if len(missing) == 0 {
 			return err
 		}

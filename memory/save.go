@@ -1,9 +1,11 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -39,13 +41,13 @@ func Said(file File, words string, at time.Time, turn int64) Candidate {
 	words = search.Clip(words, MaxFact)
 	if file == "" {
 		kind, _ := claim.Read(words).Kind()
-		file = FileOf(kind)
+		file = fileOf(kind)
 	}
 	return Candidate{Fact: Fact{File: file, Text: search.Absolute(words, at), Date: at, Turn: turn}, Words: words}
 }
 
-// FileOf is the file for a kind of fact.
-func FileOf(kind claim.Kind) File {
+// fileOf is the file for a kind of fact.
+func fileOf(kind claim.Kind) File {
 	return [...]File{claim.Profile: Profile, claim.Preference: Preferences, claim.Entity: Entities}[kind]
 }
 
@@ -140,7 +142,7 @@ func (s *saving) save(c Candidate) error {
 // firstChange bounds the changes that were made before this Save.
 func (s *saving) firstChange() int64 {
 	if len(s.saved.Changes) == 0 {
-		return 1 << 62
+		return math.MaxInt64
 	}
 	return s.saved.Changes[0].ID
 }
@@ -194,7 +196,7 @@ func (s *saving) place(c Candidate, later []Change) error {
 	case change.Kind == Added && c.File == Lessons:
 		learned := slices.DeleteFunc(slices.Clone(s.current), func(e entry) bool { return e.File != Lessons || e.Turn == 0 })
 		if len(learned) >= MaxLessons && c.Turn != 0 {
-			change.Removed = []Fact{slices.MinFunc(learned, func(a, b entry) int { return int(a.Turn - b.Turn) }).Fact}
+			change.Removed = []Fact{slices.MinFunc(learned, func(a, b entry) int { return cmp.Compare(a.Turn, b.Turn) }).Fact}
 		}
 	}
 	return s.commit(change)

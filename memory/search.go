@@ -34,7 +34,7 @@ type Item struct {
 // Outside reports whether the item may be someone else's words.
 func (i Item) Outside() bool { return i.Speaker != "" && i.origin.Outside() }
 
-func (i Item) isFact() bool { return slices.Contains(Files(), File(i.Source)) }
+func (i Item) isFact() bool { return File(i.Source).OfFacts() }
 
 // Headed is the text with its heading, without which a bullet may mean nothing.
 func (i Item) Headed() string {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// MaxCases is the most cases that one replay runs.
-	MaxCases = 6
+	// maxCases is the most cases that one replay runs.
+	maxCases = 6
 	// keptCases of them are uncorrected uses, where there are any.
 	keptCases = 2
 )
@@ -60,8 +60,8 @@ func NewSuite(uses []data.Turn, cited []int64, guidelines, wish string) Suite {
 		}
 	}
 	corrected = append(first, corrected...)
-	s.Cases = slices.Concat(corrected[:min(len(corrected), MaxCases-min(len(rest), keptCases))], rest)
-	s.Cases = s.Cases[:min(len(s.Cases), MaxCases)]
+	s.Cases = slices.Concat(corrected[:min(len(corrected), maxCases-min(len(rest), keptCases))], rest)
+	s.Cases = s.Cases[:min(len(s.Cases), maxCases)]
 	return s
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,12 +30,15 @@ func (r *Replay) compare(ctx context.Context, use data.Turn, guidelines string) 
 	if c.After, err = r.answer(ctx, use, guidelines); err != nil {
 		return c, err
 	}
-	mended, worse := r.check(&c), false
+	mended := r.check(&c)
 	if words, corrected := r.Suite.judged[use.ID]; corrected {
 		preferred, err := r.prefer(ctx, c, []string{cmp.Or(words, "a better answer")})
-		if c.faulty, mended = true, mended && preferred > 0; err != nil {
+		c.faulty = true
+		if err != nil {
 			return c, err
-		} else if preferred <= 0 {
+		}
+		if preferred <= 0 {
+			mended = false
 			c.Notes = append(c.Notes, "a judge saw no gain on: "+cmp.Or(words, noReason))
 		}
 	}
@@ -47,9 +51,7 @@ func (r *Replay) compare(ctx context.Context, use data.Turn, guidelines string) 
 			c.losses = append(c.losses, "a judge prefers the old answer")
 		}
 	}
-	for _, shift := range c.shifts {
-		worse = worse || shift < 0
-	}
+	worse := slices.Contains(slices.Collect(maps.Values(c.shifts)), -1)
 	switch c.Notes = append(c.Notes, c.losses...); {
 	case worse || len(c.losses) > 0:
 		c.Verdict = Worse

@@ -59,13 +59,13 @@ func General(correction, request string) bool {
 
 // isLesson reports whether some words are a rule for every answer. What people say of themselves is a fact instead.
 func isLesson(words, request string) bool {
-	return StatesRule(words) && !word(words).has("^i|^im|^ive|^my|^we|^our") && claim.General(words, request)
+	return StatesRule(words) && !search.LineOf(words).Has("^i|^im|^ive|^my|^we|^our") && claim.General(words, request)
 }
 
 // aboutKind reports whether a lasting rule that is not general says enough to make a skill of.
 func aboutKind(rule, request string) bool {
 	return len(search.Shared(Subject(request), search.Terms(rule))) > 0 ||
-		(word(rule).has("these|those|them|such|like this|like that|this kind|this sort") || rulesOf(rule) != "") && !claim.General(rule, request)
+		(search.LineOf(rule).Has("these|those|them|such|like this|like that|this kind|this sort") || rulesOf(rule) != "") && !claim.General(rule, request)
 }
 
 func sameWish(a, b string) bool {
@@ -73,7 +73,7 @@ func sameWish(a, b string) bool {
 		return slices.ContainsFunc(checks, func(c check.Check) bool { return strings.Contains(rules, c.Rule) })
 	}
 	termsA, termsB := search.Telling(search.Terms(a)), search.Telling(search.Terms(b))
-	shared := slices.DeleteFunc(search.Shared(termsA, termsB), func(term string) bool { return term == "wrong" || term == "forgot" })
+	shared := search.Lacking(search.Shared(termsA, termsB), []string{"wrong", "forgot"})
 	return len(shared) > 0 && 2*len(shared) >= min(len(termsA), len(termsB))
 }
 
@@ -95,7 +95,7 @@ func Rivals(skill skills.Skill, evidence []Exchange) bool {
 
 func knows(skill skills.Skill, terms []string) bool {
 	known := search.Terms(skill.Name + " " + skill.Description + " " + strings.Join(skill.Triggers, " "))
-	return len(search.Shared(terms, known)) == len(search.Unique(terms))
+	return len(search.Lacking(terms, known)) == 0
 }
 
 // Teach adds to some guidelines the rules that code can make of the correction of one answer.
@@ -119,7 +119,7 @@ func Demands(guidelines string) (checks []check.Check) {
 	for line := range strings.Lines(guidelines) {
 		line = unmarked(line)
 		// Looking at the words first spares most skills the cost of reading them.
-		if len(line) > 100 || !word(line).has("^start with|^end with|^include|^never write|^write in|^use|^do not use") || !strings.Contains(line, `"`) && len(search.Words(line)) > 8 {
+		if len(line) > 100 || !search.LineOf(line).Has("^start with|^end with|^include|^never write|^write in|^use|^do not use") || !strings.Contains(line, `"`) && len(search.Words(line)) > 8 {
 			continue
 		}
 		if found := check.Read(line); slices.Equal(search.Words(rulesOf(line)), search.Words(line)) {

@@ -44,9 +44,13 @@ func (l Learner) Create(ctx context.Context, name string, evidence []Exchange, r
 		slices.ContainsFunc(evidence, func(e Exchange) bool {
 			return rulesOf(e.Correction) != "" || StatesRule(e.Correction) || len(evidence) > 1 && e.Correction != ""
 		})
+	most := maxGuidelines
+	if lean {
+		most = 3
+	}
 	format := llm.FormatFor[skillDraft]("skill", func(s *jsonschema.Schema) {
 		s.Properties["triggers"].MaxItems = new(4)
-		s.Properties["guidelines"].MaxItems = new(map[bool]int{false: maxGuidelines, true: 3}[lean])
+		s.Properties["guidelines"].MaxItems = &most
 	})
 	var skill skills.Skill
 	err := draft(ctx, l, format, strings.Join(input, "\n")+retrial(findings), func(d skillDraft) error {
@@ -78,7 +82,7 @@ func owned(guidelines []string, evidence []Exchange) string {
 			kept = append(kept, each(check.Rest(said), sentence)...)
 			continue
 		}
-		wish := slices.DeleteFunc(search.Telling(search.Terms(said)), func(term string) bool { return slices.Contains(Subject(exchange.Request), term) })
+		wish := search.Lacking(search.Telling(search.Terms(said)), Subject(exchange.Request))
 		if at := slices.IndexFunc(guidelines, func(line string) bool { return len(search.Shared(wish, search.Terms(line))) > 0 }); at >= 0 {
 			kept = append(kept, faithful(guidelines[at], said))
 		} else if order := search.Order(said); order != "" {

@@ -16,11 +16,7 @@ func (r *Replay) drift(cases []Case, guidelines string) (found []string) {
 		return nil
 	}
 	cases = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return c.Verdict == Inconclusive })
-	var said []string
-	for _, use := range r.Suite.Cases {
-		said = append(said, use.Reason)
-	}
-	said = append(said, r.Suite.wish)
+	said := append(each(r.Suite.Cases, func(use data.Turn) string { return use.Reason }), r.Suite.wish)
 	for line := range strings.Lines(guidelines) {
 		for _, asked := range check.Read(unmarked(line)) {
 			if at := slices.IndexFunc(r.Suite.checks, func(c liveCheck) bool { return c.corrects && c.Contradicts(asked) }); at >= 0 && !strings.Contains(r.Old, line) {
@@ -30,7 +26,7 @@ func (r *Replay) drift(cases []Case, guidelines string) (found []string) {
 	}
 	known := r.Old + "\n" + strings.Join(said, "\n")
 	if slices.ContainsFunc(r.Suite.Cases, func(use data.Turn) bool {
-		return len(slices.DeleteFunc(particulars(use.Input), func(word string) bool { return !search.Contains(guidelines, word) || search.Contains(known, word) })) > 2
+		return count(particulars(use.Input), func(word string) bool { return search.Contains(guidelines, word) && !search.Contains(known, word) }) > 2
 	}) {
 		found = append(found, "it writes the details of one request into the skill")
 	}
@@ -46,6 +42,9 @@ func (r *Replay) drift(cases []Case, guidelines string) (found []string) {
 // unasked returns the new words that half of the answers take from a line which speaks to no complaint.
 // Where a complaint is answered in other words, there is no telling which line that is.
 func (r *Replay) unasked(cases []Case, guidelines string, said []string) (words []string) {
+	if len(cases) < 2 || !slices.ContainsFunc(cases, func(c Case) bool { return c.faulty }) {
+		return nil
+	}
 	var complaints []string
 	for _, complaint := range said {
 		terms := search.Telling(search.Terms(complaint + " " + rulesOf(complaint)))
@@ -62,7 +61,7 @@ func (r *Replay) unasked(cases []Case, guidelines string, said []string) (words 
 		usual = append(usual, search.Terms(c.Before)...)
 	}
 	for line := range strings.Lines(guidelines) {
-		if len(cases) < 2 || !slices.ContainsFunc(cases, func(c Case) bool { return c.faulty }) || len(search.Shared(complaints, search.Terms(line))) > 0 {
+		if len(search.Shared(complaints, search.Terms(line))) > 0 {
 			continue
 		}
 		for _, word := range search.Words(line) {
@@ -81,10 +80,12 @@ func (r *Replay) dropped(cases []Case, guidelines string, said []string) (words 
 	}
 	excused := search.Terms(guidelines + " " + strings.Join(said, " "))
 	for _, word := range search.Words(r.Old) {
-		if term := search.Telling(search.Terms(word)); len(term) == 1 && !slices.Contains(excused, term[0]) &&
-			holding(cases, term[0], before) == len(cases) && holding(cases, term[0], after) == 0 && !slices.ContainsFunc(r.Suite.Cases, func(use data.Turn) bool {
-			return !slices.Contains(search.Terms(use.Output), term[0]) // so that it is no echo of the guidelines
-		}) {
+		term := search.Telling(search.Terms(word))
+		if len(term) != 1 || slices.Contains(excused, term[0]) || holding(cases, term[0], before) < len(cases) || holding(cases, term[0], after) > 0 {
+			continue
+		}
+		// Unless the real answers had it too, it is only an echo of the guidelines.
+		if !slices.ContainsFunc(r.Suite.Cases, func(use data.Turn) bool { return !slices.Contains(search.Terms(use.Output), term[0]) }) {
 			words = append(words, word)
 		}
 	}
@@ -94,13 +95,9 @@ func (r *Replay) dropped(cases []Case, guidelines string, said []string) (words 
 func before(c Case) string { return c.Before }
 func after(c Case) string  { return c.After }
 
-func holding(cases []Case, term string, answer func(Case) string) (n int) {
-	for _, c := range cases {
-		if slices.Contains(search.Terms(answer(c)), term) {
-			n++
-		}
-	}
-	return n
+// holding counts the cases whose old or new answer has a term.
+func holding(cases []Case, term string, answer func(Case) string) int {
+	return count(cases, func(c Case) bool { return slices.Contains(search.Terms(answer(c)), term) })
 }
 
 // particulars returns the names and numbers of a request.

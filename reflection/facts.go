@@ -65,8 +65,10 @@ func (l Learner) read(turn data.Turn, before []string) (request string, stated [
 			stated = append(stated, statement{said, lasts && weight >= enough, weight < enough})
 		}
 	}
-	if message.Kind != search.SmallTalk && !reaction.Fails() && !l.Secrets.FoundIn(message.Instruction) && !strings.Contains(turn.Input, claim.Gone) &&
-		(len(search.Statements(turn.Input)) == 0 || search.Asks(message.Instruction) || message.Kind == search.Task && len(stated)+len(settled) == 0 && enough == claim.State) {
+	quotable := !l.Secrets.FoundIn(message.Instruction) && !strings.Contains(turn.Input, claim.Gone)
+	orders := message.Kind == search.Task && len(stated)+len(settled) == 0 && enough == claim.State
+	asks := orders || search.Asks(message.Instruction) || len(search.Statements(turn.Input)) == 0
+	if asks && quotable && message.Kind != search.SmallTalk && !reaction.Fails() {
 		request = search.Clip(message.Instruction, 200)
 	}
 	return request, stated, settled
@@ -84,14 +86,14 @@ func lastRequest(messages []string) string {
 
 // aboutTask reports whether part of a reaction to an answer is about that task, and no fact of the user's life.
 func aboutTask(words string, turn data.Turn, asked string) bool {
-	if word(words).has("it|its|that|thats|these|them|this|those|you") {
+	if search.LineOf(words).Has("it|its|that|thats|these|them|this|those|you") {
 		return true
 	}
 	if !Reaction(turn.Reaction).Fails() {
-		return turn.Skill != "" && !word(words).has("^i|^im|^ive|^my|^we|^our") || len(claim.Read(words).Names()) == 0 && !search.Personal(words) && !search.Lasting(words)
+		return turn.Skill != "" && !search.LineOf(words).Has("^i|^im|^ive|^my|^we|^our") || len(claim.Read(words).Names()) == 0 && !search.Personal(words) && !search.Lasting(words)
 	}
 	onTask := len(search.Telling(search.Shared(search.Terms(words), search.Read(asked, false).Terms))) > 0
-	return turn.Skill != "" || !word(words).has("^i|^im|^ive|^my|^we|^our|^actually") || len(check.Read(words)) > 0 || onTask && search.Lasting(words)
+	return turn.Skill != "" || !search.LineOf(words).Has("^i|^im|^ive|^my|^we|^our|^actually") || len(check.Read(words)) > 0 || onTask && search.Lasting(words)
 }
 
 // TaskRule reports whether a message corrects the answer to a request with a rule for that kind of task.

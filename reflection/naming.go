@@ -27,7 +27,7 @@ func namingOf(evidence []Exchange) (n naming) {
 	if len(n.task) == 0 {
 		return naming{}
 	}
-	n.particulars = slices.DeleteFunc(slices.Concat(requests...), func(term string) bool { return slices.Contains(n.task, term) })
+	n.particulars = search.Lacking(slices.Concat(requests...), n.task)
 	for _, exchange := range evidence {
 		for _, word := range search.Words(exchange.Correction + " " + exchange.Request) {
 			if terms := search.Terms(word); len(search.Shared(terms, n.task)) > 0 && len(search.Shared(terms, search.Terms(strings.Join(n.words, " ")))) == 0 {

@@ -29,55 +29,38 @@ func (r Reaction) Fails() bool { return r >= Correction }
 // maxReaction is the length in bytes past which a message is a request of its own.
 const maxReaction = 600
 
-// wording is a message as words between spaces, for finding phrases in.
-type wording string
-
-func word(message string) wording {
-	return wording(" " + strings.Join(search.Words(message), " ") + " ")
-}
-
-// has takes phrases parted by "|"; one that begins with "^" must open the message.
-func (w wording) has(phrases string) bool {
-	return slices.ContainsFunc(strings.Split(phrases, "|"), func(phrase string) bool {
-		if opening, ok := strings.CutPrefix(phrase, "^"); ok {
-			return strings.HasPrefix(string(w), " "+opening+" ")
-		}
-		return strings.Contains(string(w), " "+phrase+" ")
-	})
-}
-
 // React reads a message that follows a request and its answer.
 func React(message, asked, answer string) Reaction {
 	if len(message) > maxReaction {
 		return NoReaction
 	}
 	message = patterns().sigh.ReplaceAllString(message, "")
-	request, whole := search.Read(message, true), word(message)
+	request, whole := search.Read(message, true), search.LineOf(message)
 	// Only how it opens counts: a new request may quote any words at all.
 	opening, _, _ := strings.Cut(message, ":")
-	w := word(opening)
-	isNew := request.Kind == search.Task && search.Asks(request.Instruction) && !w.has("from now on|in future|going forward") &&
-		w.has("^write|^draft|^translate|^summarise|^summarize|^what|^how|^who|^tell me|^explain")
+	w := search.LineOf(opening)
+	isNew := request.Kind == search.Task && search.Asks(request.Instruction) && !w.Has("from now on|in future|going forward") &&
+		w.Has("^write|^draft|^translate|^summarise|^summarize|^what|^how|^who|^tell me|^explain")
 	// After a question, "no" is an answer to it.
 	refuses := !strings.HasSuffix(strings.TrimSpace(answer), "?") && patterns().no.MatchString(message)
-	corrects := !w.has("not bad|great|perfect|thanks|thank you") && (refuses || patterns().too.MatchString(string(w)) ||
-		w.has("^wrong|^incorrect|^not quite|^not what|^not like|^not in|^it is missing|^its missing|i want them|i need them|"+
+	corrects := !w.Has("not bad|great|perfect|thanks|thank you") && (refuses || patterns().too.MatchString(string(w)) ||
+		w.Has("^wrong|^incorrect|^not quite|^not what|^not like|^not in|^it is missing|^its missing|i want them|i need them|"+
 			"thats wrong|that is wrong|this is wrong|thats incorrect|^thats not|^that is not|^that isnt|you forgot|you missed|^you didnt|^you did not|you left out|you left off|"+
 			"^i told you|^i asked for|^i meant|it should be|it should start|it should end|they should be|неправильно|неверно|ты забыл|das ist falsch|está mal|不 对|違 う"))
 	prescribes := complains(message, request, asked, answer)
 	switch {
-	case isNew || w.has("^no thanks|^no thank|^no problem|^no worries|^no need|^no idea|^no thats all|^no thats it|^no thats fine|^no im good|^no im fine|"+
+	case isNew || w.Has("^no thanks|^no thank|^no problem|^no worries|^no need|^no idea|^no thats all|^no thats it|^no thats fine|^no im good|^no im fine|"+
 		"^never mind|^never give up|^never say never|^not in a hurry|^not in the mood"):
 		return NoReaction
 	case SaysWrongSkill(opening):
 		return WrongSkill
-	case search.Retries(message) && !whole.has("continue"):
+	case search.Retries(message) && !whole.Has("continue"):
 		return Retry
-	case !strings.HasSuffix(message, "?") && (lasting(message, corrects || prescribes)):
+	case !strings.HasSuffix(message, "?") && lasting(message, corrects || prescribes):
 		return LastingRule
 	case corrects || prescribes && !strings.HasSuffix(message, "?"):
 		return Correction
-	case request.Kind == search.FollowUp || request.Kind != search.SmallTalk && (w.has("^i said|i wanted|i prefer|i want|i like|id rather|should|^no") || search.Order(opening) != "" && !search.Asks(opening)):
+	case request.Kind == search.FollowUp || request.Kind != search.SmallTalk && (w.Has("^i said|i wanted|i prefer|i want|i like|id rather|should|^no") || search.Order(opening) != "" && !search.Asks(opening)):
 		return Unclear
 	default:
 		return NoReaction
@@ -86,8 +69,8 @@ func React(message, asked, answer string) Reaction {
 
 // complains reports whether a message, in whatever words, wishes for something that code can see the answer lacks.
 func complains(message string, request search.Request, asked, answer string) bool {
-	w := word(message)
-	if w.has("i want to|i wanted to|i need to|i have to|i should|i must|i dont know|i dont speak") || !w.has("always|never|whenever|must|have to|has to|should|shouldnt|need|needs|cant|just|only|"+
+	w := search.LineOf(message)
+	if w.Has("i want to|i wanted to|i need to|i have to|i should|i must|i dont know|i dont speak") || !w.Has("always|never|whenever|must|have to|has to|should|shouldnt|need|needs|cant|just|only|"+
 		"not|dont|no|without|instead|wrong|missing|forgot|i want|i wanted|i said|i asked|prefer|rather|i use|from now on|in future|going forward|next time") {
 		return false
 	}
@@ -96,46 +79,52 @@ func complains(message string, request search.Request, asked, answer string) boo
 	}
 	onTask := len(search.Shared(Subject(asked), search.Terms(message))) > 0
 	unmet := slices.DeleteFunc(check.Broken(check.Read(message), answer), func(c check.Check) bool {
-		return strings.HasPrefix(c.Rule, "Include") && !onTask && !w.has("it|that|them") // any remark may quote something
+		return strings.HasPrefix(c.Rule, "Include") && !onTask && !w.Has("it|that|them") // any remark may quote something
 	})
 	// A subject of its own makes it a new request.
-	foreign := slices.DeleteFunc(search.Telling(search.Terms(message)), func(term string) bool {
-		return slices.Contains(search.Terms(asked+" "+check.Rules(unmet)), term)
-	})
-	return len(unmet) > 0 && (onTask && !search.Asks(message) || len(foreign) <= 3 && (onTask || request.Kind != search.Task || !search.Asks(message) || len(foreign) < 2) ||
-		onTask && w.has("always|never|whenever|from now on|in future|going forward"))
+	foreign := len(search.Lacking(search.Telling(search.Terms(message)), search.Terms(asked+" "+check.Rules(unmet))))
+	switch {
+	case len(unmet) == 0:
+		return false
+	case onTask:
+		return foreign <= 3 || !search.Asks(message) || w.Has("always|never|whenever|from now on|in future|going forward")
+	case request.Kind == search.Task && search.Asks(message):
+		return foreign <= 1
+	default:
+		return foreign <= 3
+	}
 }
 
 // reports tells how things are, as in "the menu is only in Italian", from how they should be.
-func reports(w wording) bool {
-	if w.has("^my|^he|^she|^they") && w.has("says|said|say") || w.has("not parse|not work|not compile|not run|doesnt work|fails with") {
+func reports(w search.Line) bool {
+	if w.Has("^my|^he|^she|^they") && w.Has("says|said|say") || w.Has("not parse|not work|not compile|not run|doesnt work|fails with") {
 		return true
 	}
-	return (w.has("^the|^my|^our|^it|^he|^she|^they") && w.has("only|just") || w.has("^i only have|^we only have") || w.has("^my") && w.has("is not")) &&
-		!w.has("always|never|whenever|must|have to|has to|should|shouldnt|need|needs|are|instead|wrong|missing|forgot|want|wanted|prefer|rather|please|from now on|in future|going forward|next time")
+	return (w.Has("^the|^my|^our|^it|^he|^she|^they") && w.Has("only|just") || w.Has("^i only have|^we only have") || w.Has("^my") && w.Has("is not")) &&
+		!w.Has("always|never|whenever|must|have to|has to|should|shouldnt|need|needs|are|instead|wrong|missing|forgot|want|wanted|prefer|rather|please|from now on|in future|going forward|next time")
 }
 
 // wishes reports whether a message says how something is to be written.
 func wishes(message string) bool {
-	return word(message).has("want|wanted|like|prefer|need|use|write|sign|start|begin|open|end|close|finish|put|add|include|keep|mention|say|give|list|make|answer|reply") || rulesOf(message) != ""
+	return search.LineOf(message).Has("want|wanted|like|prefer|need|use|write|sign|start|begin|open|end|close|finish|put|add|include|keep|mention|say|give|list|make|answer|reply") || rulesOf(message) != ""
 }
 
 // StatesRule reports whether the reason for a rating is to hold from now on.
 func StatesRule(reason string) bool { return lasting(reason, true) }
 
 func lasting(message string, corrects bool) bool {
-	w := word(message)
+	w := search.LineOf(message)
 	if opened := patterns().rule.FindStringSubmatch(string(w)); opened != nil { // "always use…", but not "always wanted to…"
-		return search.Order(opened[1]) != "" || word(opened[1]).has("^i want|^i need|^i prefer|^id like|^in")
+		return search.Order(opened[1]) != "" || search.LineOf(opened[1]).Has("^i want|^i need|^i prefer|^id like|^in")
 	}
-	ofLife := w.has("i always|i never|we always|we never|ive always|ive never|i have always|i have never|i should always|i should never|i will|never heard|never been|going forward with")
+	ofLife := w.Has("i always|i never|we always|we never|ive always|ive never|i have always|i have never|i should always|i should never|i will|never heard|never been|going forward with")
 	if ofLife && !wishes(message) {
 		return false
 	}
-	return w.has("should always|should never|i always want|i never want|^всегда|^никогда|^immer|^siempre|^nunca") ||
-		w.has("always|never|that|this|it|them|these") && w.has("from now on|in future|going forward") ||
-		w.has("from now on|in future|going forward") && search.Order(message) != "" ||
-		corrects && (w.has("always|never|whenever|from now on|next time|in future|in the future|going forward|every time|^every") || w.has("remember") && wishes(message))
+	return w.Has("should always|should never|i always want|i never want|^всегда|^никогда|^immer|^siempre|^nunca") ||
+		w.Has("always|never|that|this|it|them|these") && w.Has("from now on|in future|going forward") ||
+		w.Has("from now on|in future|going forward") && search.Order(message) != "" ||
+		corrects && (w.Has("always|never|whenever|from now on|next time|in future|in the future|going forward|every time|^every") || w.Has("remember") && wishes(message))
 }
 
 var patterns = sync.OnceValue(func() (p struct{ sigh, no, too, rule, skill, blank *regexp.Regexp }) {
@@ -150,21 +139,21 @@ var patterns = sync.OnceValue(func() (p struct{ sigh, no, too, rule, skill, blan
 
 // SaysWrongSkill reports whether some words blame the choice of skill, and not what the skill says.
 func SaysWrongSkill(words string) bool {
-	return word(words).has("wrong skill|not that skill|dont use that skill|dont use this skill|dont use the skill|no skill|without the skill|didnt ask you to|did not ask you to")
+	return search.LineOf(words).Has("wrong skill|not that skill|dont use that skill|dont use this skill|dont use the skill|no skill|without the skill|didnt ask you to|did not ask you to")
 }
 
 // AsksForSkill reports whether a message is "make that a skill" or the like.
 func AsksForSkill(message string) bool {
-	w := word(message[:min(len(message), 200)])
-	return w.has("a skill") && patterns().skill.MatchString(string(w)) && !w.has("how|what|why|dont|not|should")
+	w := search.LineOf(message[:min(len(message), 200)])
+	return w.Has("a skill") && patterns().skill.MatchString(string(w)) && !w.Has("how|what|why|dont|not|should")
 }
 
 // Outage reports whether a tool's error or result says that a service was down, which is nobody's failure.
 func Outage(problem, result string) bool {
 	firstLine, _, _ := strings.Cut(result[:min(len(result), 80)], "\n")
 	if problem == "" {
-		return strings.HasPrefix(firstLine, "HTTP") && word(firstLine).has("429|500|502|503|504")
+		return strings.HasPrefix(firstLine, "HTTP") && search.LineOf(firstLine).Has("429|500|502|503|504")
 	}
-	return word(problem + " " + result[max(len(result)-300, 0):]).has("429|500|502|503|504|unavailable|timeout|timed out|deadline exceeded|" +
+	return search.LineOf(problem + " " + result[max(len(result)-300, 0):]).Has("429|500|502|503|504|unavailable|timeout|timed out|deadline exceeded|" +
 		"connection refused|connection reset|no such host|unreachable|could not resolve|rate limit")
 }

@@ -97,3 +97,22 @@ func retrial(findings string) string {
 	}
 	return "\n(Your last draft was tested, and " + findings + ". Word it more plainly.)"
 }
+
+// count returns for how many items something holds.
+func count[T any](items []T, holds func(T) bool) (n int) {
+	for _, item := range items {
+		if holds(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// each returns a line for each item.
+func each[T any](items []T, line func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = line(item)
+	}
+	return lines
+}

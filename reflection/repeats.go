@@ -35,9 +35,8 @@ func Gist(request search.Request, input string, previous data.Turn, earlier []st
 
 // wish reports whether a remark asks for something all the same.
 func wish(request search.Request) bool {
-	start := strings.Join(search.Words(request.Instruction), " ") + " "
 	return request.Kind == search.Remark && !search.Lasting(request.Instruction) &&
-		slices.ContainsFunc([]string{"i want ", "i wonder ", "i was wondering ", "im looking for ", "i am looking for "}, func(p string) bool { return strings.HasPrefix(start, p) })
+		search.LineOf(request.Instruction).Opens("i want|i wonder|i was wondering|im looking for|i am looking for")
 }
 
 func opening(text string) []string { return search.Terms(text[:min(len(text), 300)]) }

@@ -198,10 +198,7 @@ func (h *history) apart(group []*request) bool {
 
 // oneTopic reports whether requests are different questions, as "who", "when" and "where" are, about one thing.
 func oneTopic(group []*request) bool {
-	var words []string
-	for _, r := range group {
-		words = append(words, r.interrogative)
-	}
+	words := each(group, func(r *request) string { return r.interrogative })
 	return !slices.Contains(words, "") && 2*len(search.Unique(words)) > len(words)+1 && len(commonTopics(group)) < 2
 }
 
@@ -240,13 +237,4 @@ func usualTopics(group []*request) []string {
 		texts = append(texts, r.topics())
 	}
 	return search.Common(texts)
-}
-
-func count(group []*request, holds func(*request) bool) (n int) {
-	for _, r := range group {
-		if holds(r) {
-			n++
-		}
-	}
-	return n
 }

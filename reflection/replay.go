@@ -59,7 +59,7 @@ type Proof struct {
 
 // Count returns how many cases have a verdict.
 func (p Proof) Count(verdict string) int {
-	return len(slices.DeleteFunc(slices.Clone(p.Cases), func(c Case) bool { return c.Verdict != verdict }))
+	return count(p.Cases, func(c Case) bool { return c.Verdict == verdict })
 }
 
 // Findings tells the drafter what to do better, or is "" when nothing is left to do.
@@ -168,12 +168,8 @@ func rulesIn(guidelines string) (rules []string) {
 }
 
 func (p Proof) summarise() string {
-	faulty, unsure := 0, p.Count(Inconclusive)
-	for _, c := range p.Cases {
-		if c.faulty && c.Verdict != Inconclusive {
-			faulty++
-		}
-	}
+	unsure := p.Count(Inconclusive)
+	faulty := count(p.Cases, func(c Case) bool { return c.faulty && c.Verdict != Inconclusive })
 	var parts []string
 	if faulty > 0 {
 		parts = append(parts, fmt.Sprintf("fixes %d of %d", p.Count(Fixed), faulty))

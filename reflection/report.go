@@ -70,11 +70,3 @@ func answers(turns []data.Turn) []string {
 		tally.String(),
 	}, failures...)
 }
-
-func each[T any](items []T, line func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = line(item)
-	}
-	return lines
-}

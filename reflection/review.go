@@ -104,7 +104,9 @@ func (l Learner) gatherTurns(turns []data.Turn, notes *memory.Memory, zone *time
 			room -= llm.EstimateTokens(statement.Text) + 20
 		}
 		// Each day has its own notes.
-		if len(found.Turns) > 0 && (room < 0 || len(r.stated)+len(statements) > maxStatements || turn.Time.YearDay() != found.Turns[0].Time.YearDay() && len(found.Turns) >= minDay) {
+		newDay := len(found.Turns) >= minDay && turn.Time.YearDay() != found.Turns[0].Time.YearDay()
+		full := len(found.Turns) > 0 && (room < 0 || len(r.stated)+len(statements) > maxStatements)
+		if newDay || full {
 			break
 		}
 		found.Turns, r.stated, r.settled = append(found.Turns, turn), append(r.stated, statements...), append(r.settled, settled...)

@@ -46,7 +46,7 @@ func (l Learner) Revise(ctx context.Context, skill skills.Skill, failures []Exch
 		for i, complaint := range complaints {
 			fix := d.Fixes[key(i)]
 			if rule := unmarked(search.Clip(fix.Rule, 300)); prose(rule) {
-				if word(rule).has("^i will|^ill|^we should|^the skill should be|the instructions should|update the skill|update the instructions|revise the skill|add a rule|add a step|add a line") {
+				if search.LineOf(rule).Has("^i will|^ill|^we should|^the skill should be|the instructions should|update the skill|update the instructions|revise the skill|add a rule|add a step|add a line") {
 					return errors.New("it is a plan for a change; write the rule itself")
 				}
 				rule = faithful(rule, complaint)

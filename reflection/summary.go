@@ -42,8 +42,7 @@ func (l Learner) Summarise(ctx context.Context, earlier string, messages []data.
 	}
 	text = fit(text, room*2/3)
 	quotes = slices.DeleteFunc(search.Unique(quotes), func(quote string) bool {
-		terms := search.Unique(search.Terms(quote))
-		return len(search.Shared(terms, search.Terms(text))) == len(terms) || claim.Passing(quote)
+		return len(search.Lacking(search.Terms(quote), search.Terms(text))) == 0 || claim.Passing(quote)
 	})
 	for len(quotes) > 0 && llm.EstimateTokens(text+quotesMark+strings.Join(quotes, " / ")) > room {
 		quotes = slices.Delete(quotes, len(quotes)/2, len(quotes)/2+1) // how it began and how it stands matter most

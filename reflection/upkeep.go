@@ -26,7 +26,7 @@ func Twins(a, b skills.Skill) bool {
 func Merge(kept, twin skills.Skill) skills.Skill {
 	kept.Triggers = search.Unique(slices.Concat(kept.Triggers, twin.Triggers, []string{strings.ReplaceAll(twin.Name, "-", " ")}))
 	for line := range strings.Lines(twin.Body) {
-		if terms := search.Unique(search.Terms(line)); len(search.Shared(terms, search.Terms(kept.Body))) < len(terms) {
+		if len(search.Lacking(search.Terms(line), search.Terms(kept.Body))) > 0 {
 			kept.Body = apply(kept.Body, unmarked(line), "")
 		}
 	}
@@ -45,7 +45,7 @@ func Widen(skill skills.Skill, missed []Exchange) skills.Skill {
 // Caution says what is unusual about a change, or "".
 func Caution(old, revised skills.Skill) string {
 	before := search.Unique(search.Terms(old.Body))
-	if gone := len(before) - len(search.Shared(before, search.Terms(revised.Body))); 2*gone > len(before) && len(before) > 5 {
+	if gone := len(search.Lacking(before, search.Terms(revised.Body))); 2*gone > len(before) && len(before) > 5 {
 		return fmt.Sprintf("This removes %d%% of what the skill says.", 100*gone/len(before))
 	}
 	return ""

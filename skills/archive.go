@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"hone/data"
 )
@@ -18,14 +17,14 @@ func (l *Library) Archive(ctx context.Context, name string) (path string, err er
 	for n := 2; exists(path); n++ { // one of this name was archived before
 		path = l.archivePath(fmt.Sprintf("%s-%d", name, n))
 	}
-	return path, l.move(ctx, filepath.Dir(l.Path(name)), path)
+	return path, l.move(ctx, l.in(name), path)
 }
 
 // Restore brings an archived skill back.
 func (l *Library) Restore(ctx context.Context, name string) error {
-	folder := filepath.Dir(l.Path(name))
+	folder := l.in(name)
 	switch {
-	case !inFolder(name) || !exists(l.archivePath(name)):
+	case !inFolder(name) || !l.Archived(name):
 		return fmt.Errorf("skill %q %w in %s", name, data.ErrNotFound, l.archivePath(""))
 	case exists(folder):
 		return data.Conflictf("%s is in the way; archive or rename it first", folder)
@@ -34,7 +33,7 @@ func (l *Library) Restore(ctx context.Context, name string) error {
 }
 
 // Taken reports whether a skill, in use or archived, has this name.
-func (l *Library) Taken(name string) bool { return exists(l.Path(name)) || exists(l.archivePath(name)) }
+func (l *Library) Taken(name string) bool { return exists(l.Path(name)) || l.Archived(name) }
 
 // Archived reports whether the owner has put a skill away.
 func (l *Library) Archived(name string) bool { return exists(l.archivePath(name)) }
@@ -53,12 +52,7 @@ func (l *Library) Shelved() (names []string) {
 func (l *Library) archivePath(name string) string { return l.in(".archive", name) }
 
 func (l *Library) move(ctx context.Context, from, to string) error {
-	unlock, err := l.db.Home.Lock(ctx, "skills")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return data.Move(from, to)
+	return l.db.Home.Locked(ctx, folderLock, func() error { return data.Move(from, to) })
 }
 
 func exists(path string) bool {

@@ -23,7 +23,7 @@ type File struct {
 // Occupied reports whether installing under this name would meet a skill, an
 // archived one, or the history of one whose SKILL.md was deleted.
 func (l *Library) Occupied(name string) bool {
-	return l.Taken(name) || exists(filepath.Dir(l.Path(name)))
+	return l.Taken(name) || exists(l.in(name))
 }
 
 // Install adds a new skill with its files unchanged, whole or not at all. Its
@@ -40,7 +40,7 @@ func (l *Library) Install(ctx context.Context, name string, files []File, reason
 	if err != nil {
 		return err
 	}
-	unlock, err := l.db.Home.Lock(ctx, "skills")
+	unlock, err := l.db.Home.Lock(ctx, folderLock)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (l *Library) Install(ctx context.Context, name string, files []File, reason
 	}
 	// Scans pass over dot-folders. The lock allows one fixed name, so what a crash leaves goes next time.
 	const hidden = ".adding"
-	stage := filepath.Dir(l.Path(hidden))
+	stage := l.in(hidden)
 	if err := os.RemoveAll(stage); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (l *Library) Install(ctx context.Context, name string, files []File, reason
 	if err := l.writeVersion(hidden, Version{Number: 1, Author: Owner, Reason: reason, Text: text}); err != nil {
 		return err
 	}
-	return data.Move(stage, filepath.Dir(l.Path(name)))
+	return data.Move(stage, l.in(name))
 }
 
 func writeFiles(folder string, files []File) error {

@@ -20,6 +20,9 @@ import (
 	"hone/data/search"
 )
 
+// folderLock is held for every change to the folder.
+const folderLock = "skills"
+
 // Library is the skills folder. The files are the truth: every Scan sees hand edits.
 type Library struct {
 	db  *data.DB
@@ -147,7 +150,7 @@ func (l *Library) visitAll(ctx context.Context, files []fs.DirEntry, stamped fun
 	if len(changed) == 0 {
 		return entries, problems
 	}
-	unlock, lockErr := l.db.Home.Lock(ctx, "skills")
+	unlock, lockErr := l.db.Home.Lock(ctx, folderLock)
 	if lockErr == nil {
 		defer unlock()
 	}
@@ -255,7 +258,7 @@ func (c *Catalog) position(name string) (int, bool) {
 
 // Resources returns a skill's folder, and whether it holds scripts or references.
 func (l *Library) Resources(name string) (folder string, has bool) {
-	folder = filepath.Dir(l.Path(name))
+	folder = l.in(name)
 	files, _ := os.ReadDir(folder) // what cannot be listed cannot be used
 	return folder, inFolder(name) && slices.ContainsFunc(files, func(f fs.DirEntry) bool {
 		return f.Name() != "SKILL.md" && f.Name() != "versions" && f.Name()[0] != '.'

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"hone/data/search"
 )
@@ -99,23 +100,35 @@ type scores struct {
 // route weighs the best scores against the words of the triggers.
 func (s scores) route(entries []Entry, request search.Request) Route {
 	s.threshold = math.Round(s.threshold*100) / 100
-	best := slices.DeleteFunc(highest(s.skills, maxExamined), func(at int) bool {
-		return s.skills[at] <= 0 && len(entries[at].shared(request)) == 0 && !entries[at].namedBy(request)
-	})
-	examined := make([]Entry, len(best))
-	for i, at := range best {
-		examined[i] = entries[at]
+	var best []int
+	var examined []Entry
+	var named []func() bool // asked only where it matters, and once
+	for _, at := range highest(s.skills, maxExamined) {
+		isNamed := sync.OnceValue(func() bool { return entries[at].namedBy(request) })
+		if s.skills[at] > 0 || len(entries[at].shared(request)) > 0 || isNamed() {
+			best = append(best, at)
+			examined = append(examined, entries[at])
+			named = append(named, isNamed)
+		}
 	}
 	book, query := newPhrasebook(examined), search.NewVector(request.Terms)
 	candidates := make([]Candidate, len(best))
 	for i, entry := range examined {
-		score := s.weigh(float64(s.skills[best[i]]), book.score(entry, request, query), entry, request, slices.Contains(s.confirmed, best[i]))
+		phrase := book.score(entry, request, query)
+		if entry.sparse() && phrase.overall < Confident && named[i]() {
+			phrase.overall = Confident
+		}
+		score := s.weigh(float64(s.skills[best[i]]), phrase, entry, request, slices.Contains(s.confirmed, best[i]))
 		if slices.Contains(s.refused, best[i]) && !entry.quoted(request) {
 			score = min(score, unsure*s.threshold)
 		}
 		candidates[i] = candidate(entry, request, score)
 	}
-	route := decide(candidates, map[bool]float64{false: offered, true: offeredByBoth}[s.embedded], s.threshold)
+	offer := offered
+	if s.embedded {
+		offer = offeredByBoth
+	}
+	route := decide(candidates, offer, s.threshold)
 	route.Embedded = s.embedded
 	return route
 }
@@ -123,9 +136,6 @@ func (s scores) route(entries []Entry, request search.Request) Route {
 // weigh joins a skill's learned score and its phrase score.
 func (s scores) weigh(learned float64, phrase fit, entry Entry, request search.Request, confirmed bool) float64 {
 	few := entry.sparse() && !confirmed
-	if entry.sparse() && phrase.overall < Confident && entry.namedBy(request) {
-		phrase.overall = Confident
-	}
 	// With many triggers, the model has learned whether remarks and small talk ask for the skill.
 	if entry.merelyMentioned(request) && (few || request.Form&(search.Stating|search.Chatting) == 0) {
 		learned = min(learned*mentionFactor, unsure*s.threshold)

@@ -104,10 +104,7 @@ func (l *Library) model(ctx context.Context, catalog *Catalog, meaning Meaning, 
 }
 
 func (l *Library) modelPath() string {
-	if agent := l.db.Scope().Agent; agent != "" {
-		return l.db.Home.Path("cache", data.AgentFolder(agent), "router")
-	}
-	return l.db.Home.Path("cache", "router")
+	return l.db.Home.Path("cache", data.AgentFolder(l.db.Scope().Agent), "router")
 }
 
 // stored returns the model in memory or, as another process may have trained one, on disk. It is nil if both are stale.

@@ -37,6 +37,9 @@ func catalogOf(entries []Entry) *Catalog {
 	}
 }
 
+// Prepare does ahead the work of the first Route, which grows with the number of skills.
+func (c *Catalog) Prepare() { c.phrases() }
+
 // Route matches a request by phrases alone. Library.Route is the router for skills.
 func (c *Catalog) Route(request search.Request) Route {
 	if len(request.Terms) == 0 {
@@ -165,9 +168,9 @@ func (r *phrasebook) score(entry Entry, request search.Request, query search.Vec
 func namesTask(triggers, core []string, request search.Request) bool {
 	const shortRequest = 5
 	name := search.Telling(core)
-	holders := slices.DeleteFunc(slices.Clone(triggers), func(line string) bool { return len(search.Shared(name, strings.Fields(line))) < len(name) })
+	holders := slices.DeleteFunc(slices.Clone(triggers), func(line string) bool { return len(search.Lacking(name, strings.Fields(line))) > 0 })
 	return len(name) > 0 && len(holders) >= 3 && request.Kind == search.Task && request.Interrogative() == "" &&
-		len(search.Telling(request.Terms)) <= shortRequest+len(name) && len(search.Shared(name, request.Terms)) == len(name)
+		len(search.Telling(request.Terms)) <= shortRequest+len(name) && len(search.Lacking(name, request.Terms)) == 0
 }
 
 // holds measures how fully the request contains a phrase, and how much of the request that explains.

@@ -60,7 +60,7 @@ func (l *Library) Save(ctx context.Context, skill Skill, change Change) (int, er
 	if !inFolder(skill.Name) {
 		return 0, CheckName(skill.Name)
 	}
-	unlock, err := l.db.Home.Lock(ctx, "skills")
+	unlock, err := l.db.Home.Lock(ctx, folderLock)
 	if err != nil {
 		return 0, err
 	}
@@ -90,7 +90,7 @@ func (l *Library) Save(ctx context.Context, skill Skill, change Change) (int, er
 
 // Keep stores the file as a version unless it is the latest one, and returns its number.
 func (l *Library) Keep(ctx context.Context, name string) (int, error) {
-	unlock, err := l.db.Home.Lock(ctx, "skills")
+	unlock, err := l.db.Home.Lock(ctx, folderLock)
 	if err != nil {
 		return 0, err
 	}

@@ -12,7 +12,6 @@ import (
 // weeks" and "last March", so that it reads the same in a year. now is in the speaker's zone.
 func Absolute(text string, now time.Time) string {
 	const longest = 6 // words in a phrase of time
-	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
 	all, spans := Words(text), wordSpans(text)
 	var out strings.Builder
 	copied := 0
@@ -20,11 +19,11 @@ func Absolute(text string, now time.Time) string {
 		before := append([]string{""}, Words(text[:spans[i][0]])...)
 		for last := min(i+longest, len(spans)) - 1; last >= i; last-- {
 			phrase := text[spans[i][0]:spans[last][1]]
-			date, lead := dateOf(phrase, before[len(before)-1], all, today)
+			date, lead := dateOf(phrase, before[len(before)-1], all, now)
 			if date == "" || strings.ContainsAny(phrase, ",.;") {
 				continue
 			}
-			if !isEnglish(phrase) || slices.Contains(strings.Fields("on in by until till since from for of before after to"), before[len(before)-1]) {
+			if !isEnglish(phrase) || Among(before[len(before)-1], "on|in|by|until|till|since|from|for|of|before|after|to") {
 				lead = ""
 			} else if i == 0 && lead != "" {
 				lead = strings.ToUpper(lead[:1]) + lead[1:]
@@ -53,19 +52,15 @@ func wordSpans(text string) (spans [][2]int) {
 }
 
 func isEnglish(phrase string) bool {
-	const cues = "today tonight tomorrow yesterday day days night week weeks weekend month months year years last next this"
-	return len(Shared(Words(phrase), strings.Fields(cues))) > 0
+	return LineOf(phrase).Has("today|tonight|tomorrow|yesterday|day|days|night|week|weeks|weekend|month|months|year|years|last|next|this")
 }
 
 // dateOf words the date that a whole phrase names, and the preposition that English puts before it.
 // previous is the word before the phrase, and all holds the words of its text.
-func dateOf(phrase, previous string, all []string, today time.Time) (date, lead string) {
-	r := dateReader{typed: Words(spellDates(phrase)), today: today}
-	for _, word := range r.typed {
-		r.words = append(r.words, inEnglish(word))
-	}
-	const articles = "the my our every each good guten jeden am la cada esta heute"
-	if len(r.words) == 0 || slices.Contains(strings.Fields(articles), previous) && weekdayOf(r.words[0]) < 0 && !slices.Contains(r.words[1:], "last") && !slices.Contains(r.words[1:], "next") {
+func dateOf(phrase, previous string, all []string, now time.Time) (date, lead string) {
+	r := newDateReader(Words(spellDates(phrase)), now)
+	const articles = "the|my|our|every|each|good|guten|jeden|am|la|cada|esta|heute"
+	if len(r.words) == 0 || Among(previous, articles) && weekdayOf(r.words[0]) < 0 && !Join(r.words[1:]).Has("last|next") {
 		return "", "" // "the last week of May", "am Morgen"
 	}
 	span, unit := r.whole(strings.Join(Words(phrase), " "))
@@ -119,13 +114,13 @@ func (r *dateReader) whole(typed string) (span Span, unit string) {
 
 // weekday adds its date to "on Friday", which stays, as it may be every Friday.
 func (r *dateReader) weekday(phrase, previous string, all []string) string {
-	habit := len(Shared(all, strings.Fields("every each always usually weekly каждый каждую jeden immer cada siempre 每 毎"))) > 0
-	if habit || !slices.Contains(strings.Fields("on by until в во am el"), previous) && !strings.ContainsFunc(phrase, unspaced) {
+	habit := Join(all).Has("every|each|always|usually|weekly|каждый|каждую|jeden|immer|cada|siempre|每|毎")
+	if habit || !Among(previous, "on|by|until|в|во|am|el") && !strings.ContainsFunc(phrase, unspaced) {
 		return ""
 	}
 	shift := 1
 	if slices.ContainsFunc(all, func(w string) bool {
-		return len(w) > 4 && strings.HasSuffix(w, "ed") || slices.Contains(strings.Fields("was were had went got flew met saw left bought был была war hatte fui"), w)
+		return len(w) > 4 && strings.HasSuffix(w, "ed") || Among(w, "was|were|had|went|got|flew|met|saw|left|bought|был|была|war|hatte|fui")
 	}) {
 		shift = -1
 	}

@@ -39,7 +39,7 @@ func keysOf(words []string) []string {
 			key = root
 		}
 		keys = append(keys, key)
-		if first, _ := utf8.DecodeRuneInString(word); !unspaced(first) {
+		if !unspacedWord(word) {
 			word = ""
 		} else if last != "" {
 			keys = append(keys, last+word)
@@ -101,8 +101,8 @@ func newQuery(words, dateWords []string, period Period) Query {
 	keys = Unique(slices.Concat(subject, cues, keysOf(dateWords)))
 	return Query{
 		Keys: keys[:min(len(keys), MaxKeys)], Subject: len(subject), Period: period, LooksBack: len(cues) > 0,
-		AsksWhen: opensWith(lead(words), "when", "how long", "what day", "когда", "как давно", "wann", "seit wann", "cuándo") ||
-			slices.ContainsFunc([]string{"什么时候", "いつ"}, func(cue string) bool { return strings.Contains(strings.Join(words, ""), cue) }),
+		AsksWhen: Join(lead(words)).Opens("when|how long|what day|когда|как давно|wann|seit wann|cuándo") ||
+			HasPiece(strings.Join(words, ""), "什么时候|いつ"),
 	}
 }
 

@@ -29,10 +29,7 @@ func (p Period) Weight(at time.Time) (weight float64) {
 // ReadQuery reads a text for recall. now is in the zone in which its dates are meant.
 func ReadQuery(text string, now time.Time) Query {
 	words := Words(unpossessed(spellDates(text)))
-	r := dateReader{typed: words, today: time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())}
-	for _, word := range words {
-		r.words = append(r.words, inEnglish(word))
-	}
+	r := newDateReader(words, now)
 	var period Period
 	var rest, named []string
 	for r.at < len(words) {
@@ -69,6 +66,14 @@ type dateReader struct {
 	words, typed []string
 	at           int
 	today        time.Time
+}
+
+func newDateReader(typed []string, now time.Time) dateReader {
+	r := dateReader{typed: typed, today: time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())}
+	for _, word := range typed {
+		r.words = append(r.words, inEnglish(word))
+	}
+	return r
 }
 
 func (r *dateReader) word(offset int) string {

@@ -87,7 +87,7 @@ func Read(message string, inChat bool) Request {
 
 // Asks reports whether a sentence is a request or a question.
 func Asks(sentence string) bool {
-	if strings.HasSuffix(sentence, "?") || strings.HasSuffix(sentence, "？") {
+	if endsAsking(sentence) {
 		return true
 	}
 	if strings.HasSuffix(strings.TrimRight(sentence, ".!"), ", please") && !Lasting(sentence) { // "One title, please."
@@ -95,8 +95,8 @@ func Asks(sentence string) bool {
 	}
 	for clause := range strings.SplitSeq(strings.ReplaceAll(sentence, " and need a", ", need a"), ",") {
 		words := lead(Words(clause))
-		wishes := opensWith(words, "i need", "i want a", "i want an", "i want you", "id like", "i would like", "we need", "need",
-			"мне нужен", "мне нужна", "мне нужно", "я хочу", "ich brauche", "ich möchte", "ich hätte gern", "kannst du", "necesito", "quiero")
+		wishes := Join(words).Opens("i need|i want a|i want an|i want you|id like|i would like|we need|need|" +
+			"мне нужен|мне нужна|мне нужно|я хочу|ich brauche|ich möchte|ich hätte gern|kannst du|necesito|quiero")
 		named := len(words) > 1 && words[1] == "is" && !strings.HasPrefix(words[0], "wh") && words[0] != "how" // "Will is my brother"
 		if len(words) > 0 && is(words[0], opener) && !named || wishes {
 			return true
@@ -105,14 +105,18 @@ func Asks(sentence string) bool {
 	return false
 }
 
+func endsAsking(sentence string) bool {
+	return strings.HasSuffix(sentence, "?") || strings.HasSuffix(sentence, "？")
+}
+
 // Personal reports whether a sentence speaks of the user.
 func Personal(sentence string) bool { return has(Words(sentence), personal) }
 
 // Lasting reports whether a sentence states a standing wish, such as "always answer in French".
 func Lasting(sentence string) bool {
-	words := lead(Words(sentence))
-	return len(words) > 0 && is(words[0], lasting) || slices.Contains(words, "always") || slices.Contains(words, "never") ||
-		slices.ContainsFunc([]string{"from now on", "call me", "answer in", "reply in", "make sure you"}, func(p string) bool { return Contains(sentence, p) })
+	all := Words(sentence)
+	words := lead(all)
+	return len(words) > 0 && is(words[0], lasting) || Join(all).Has("always|never|from now on|call me|answer in|reply in|make sure you")
 }
 
 // Debugging reports whether a message is about something that does not work.
@@ -123,17 +127,15 @@ func Debugging(message string) bool {
 	if len(words) == 0 || has(words[:min(len(words), 3)], writing) {
 		return false
 	}
-	text := " " + strings.Join(words, " ") + " "
-	status := slices.ContainsFunc(words, func(w string) bool { return slices.Contains([]string{"401", "403", "404", "502", "503", "504"}, w) })
-	return status || has(Terms(message), trouble) || words[0] == "why" && slices.Contains(words, "my") ||
-		slices.ContainsFunc([]string{" wont ", " not working ", " doesnt work ", " isnt working "}, func(p string) bool { return strings.Contains(text, p) })
+	return has(Terms(message), trouble) || words[0] == "why" && slices.Contains(words, "my") ||
+		Join(words).Has("401|403|404|502|503|504|wont|not working|doesnt work|isnt working")
 }
 
 // Task returns the terms that say what kind of thing a request asks for. In a
 // question, a name is only its subject: all that is asked about Napoleon is not one task.
 func (r Request) Task() []string {
 	words := lead(Words(r.Instruction))
-	if len(words) < 2 || !is(words[0], stop) || !is(words[0], opener) || words[1] == "you" || opensWith(words, "wie", "warum") { // German nouns look like names
+	if len(words) < 2 || !is(words[0], stop) || !is(words[0], opener) || words[1] == "you" || Join(words).Opens("wie|warum") { // German nouns look like names
 		return Unique(r.Terms)
 	}
 	var names []string
@@ -142,7 +144,7 @@ func (r Request) Task() []string {
 			names = append(names, Terms(word)...)
 		}
 	}
-	return slices.DeleteFunc(Unique(r.Terms), func(term string) bool { return slices.Contains(names, term) })
+	return Lacking(Unique(r.Terms), names)
 }
 
 // Form is the way in which a message brings up its subject. Forms combine into a set.
@@ -177,8 +179,8 @@ func formOf(kind Kind, words []string) Form {
 
 // denies reports whether a request opens by forbidding something.
 func denies(words []string) bool {
-	return !opensWith(words, "dont forget", "do not forget", "не забудь") &&
-		opensWith(words, "dont", "do not", "no need", "не", "nicht", "kein", "keine", "不 要", "别", "不 用") ||
+	return !Join(words).Opens("dont forget|do not forget|не забудь") &&
+		Join(words).Opens("dont|do not|no need|не|nicht|kein|keine|不 要|别|不 用") ||
 		forbidsInSpanish(words) ||
 		strings.Contains(strings.Join(words, ""), "しないで")
 }
@@ -191,14 +193,8 @@ func forbidsInSpanish(words []string) bool {
 // defines reports whether a request asks what a word means.
 func defines(words []string) bool {
 	return len(words) > 0 && words[0] == "what" && words[len(words)-1] == "mean" ||
-		opensWith(words, "что значит", "что означает", "was bedeutet", "qué significa") ||
-		slices.ContainsFunc([]string{"什么意思", "どういう意味"}, func(p string) bool { return strings.Contains(strings.Join(words, ""), p) })
-}
-
-// opensWith reports whether the words begin with one of some phrases of up to three words.
-func opensWith(words []string, phrases ...string) bool {
-	start := strings.Join(words[:min(len(words), 3)], " ") + " "
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.HasPrefix(start, phrase+" ") })
+		Join(words).Opens("что значит|что означает|was bedeutet|qué significa") ||
+		HasPiece(strings.Join(words, ""), "什么意思|どういう意味")
 }
 
 func has(words []string, c class) bool {
@@ -218,12 +214,10 @@ func chatter(sentence string) bool {
 }
 
 func thanks(sentence string) bool {
-	return Contains(sentence, "thanks for") || Contains(sentence, "thank you for")
+	return LineOf(sentence).Has("thanks for|thank you for")
 }
 
 // chitChat reports whether a question is about the assistant's own day.
 func chitChat(words []string, telling int) bool {
-	start := strings.Join(words[:min(len(words), 2)], " ")
-	return telling <= 1 && is(words[0], stop) && !has(words, personal) &&
-		(slices.Contains(words, "your") || slices.Contains([]string{"did you", "are you", "were you", "have you"}, start))
+	return telling <= 1 && is(words[0], stop) && !has(words, personal) && Join(words).Has("your|^did you|^are you|^were you|^have you")
 }

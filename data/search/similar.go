@@ -77,6 +77,16 @@ func Shared(a, b []string) (shared []string) {
 	return shared
 }
 
+// Shares reports whether a and b have a term in common.
+func Shares(a, b []string) bool {
+	return slices.ContainsFunc(a, func(term string) bool { return slices.Contains(b, term) })
+}
+
+// Lacking returns the terms of a that b does not hold.
+func Lacking(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(term string) bool { return slices.Contains(b, term) })
+}
+
 // Overlap is the share of all terms that two texts have in common.
 func Overlap(a, b []string) float64 {
 	all := len(Unique(slices.Concat(a, b)))

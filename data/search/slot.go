@@ -34,7 +34,7 @@ const (
 // Traits returns the end of a slot for a text with some keys.
 func Traits(text string, keys int, told bool) Slot {
 	traits := Slot(min(bits.Len(uint(keys/2)), int(lengthMask)))
-	if text = strings.TrimSpace(text); strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？") {
+	if endsAsking(strings.TrimSpace(text)) {
 		traits |= Question
 	}
 	if told {

@@ -51,7 +51,7 @@ func introduces(sentence string, endsLine bool, linesLeft int) bool {
 		return false
 	}
 	if strings.HasSuffix(sentence, ":") || strings.HasSuffix(sentence, "：") {
-		return Asks(sentence) || len(Telling(Terms(sentence))) > 0 && (!Personal(sentence) || endsLine || Contains(sentence, "wrote") || Contains(sentence, "said"))
+		return Asks(sentence) || len(Telling(Terms(sentence))) > 0 && (!Personal(sentence) || endsLine || LineOf(sentence).Has("wrote|said"))
 	}
 	words := lead(Words(sentence))
 	for i, word := range words {

@@ -36,10 +36,7 @@ func Statements(message string) []string {
 // Asserted returns the user's own sentences that are no questions, and what the questions state.
 func Asserted(message string) []string {
 	own, _ := split(message)
-	own = slices.DeleteFunc(own, func(sentence string) bool {
-		return strings.HasSuffix(sentence, "?") || strings.HasSuffix(sentence, "？")
-	})
-	return append(own, Statements(message)...)
+	return append(slices.DeleteFunc(own, endsAsking), Statements(message)...)
 }
 
 // stated returns the part of a sentence that asks for nothing.

@@ -127,12 +127,6 @@ func Unique(terms []string) []string {
 	return unique
 }
 
-// Contains reports whether text holds the words of quote in a row, whatever their case and punctuation.
-func Contains(text, quote string) bool {
-	words := Words(quote)
-	return len(words) > 0 && strings.Contains(" "+strings.Join(Words(text), " ")+" ", " "+strings.Join(words, " ")+" ")
-}
-
 // Clip puts text on one line of at most limit characters.
 func Clip(text string, limit int) string {
 	text = strings.Join(strings.Fields(text), " ")

@@ -22,13 +22,14 @@ func Wants(message, guidelines string) Wish {
 		name, ending, _ := strings.Cut(strings.TrimRight(word, ".,;:!?)\"'`"), ".")
 		return len(name) > 0 && len(ending) > 1 && ending == strings.ToLower(ending) && ending[0] >= 'a' && !strings.Contains(word, "@") || strings.HasPrefix(word, "~/")
 	})
-	files := 0
-	if opensWith(lead(words), "file a", "file an", "file my", "file the", "file this") { // "file a complaint" names no file
-		files = len(words) - len(lead(words)) + 1
+	opening, places := lead(words), words
+	if Join(opening).Opens("file a|file an|file my|file the|file this") { // "file a complaint" names no file
+		places = opening[1:]
 	}
 	return Wish{
-		Files: named || has(words[min(len(words), files):], place), Change: has(words, changes),
-		Run: has(words, runs) || slices.ContainsFunc([]string{"run", "delete", "move", "rename"}, func(verb string) bool { return slices.Contains(lead(words)[:min(len(lead(words)), 3)], verb) }),
-		Web: has(words, online) || strings.Contains(text, "://") || slices.Contains(words, "com") || slices.Contains(words, "org"),
+		Files:  named || has(places, place),
+		Change: has(words, changes),
+		Run:    has(words, runs) || Join(opening[:min(len(opening), 3)]).Has("run|delete|move|rename"),
+		Web:    has(words, online) || strings.Contains(text, "://") || Join(words).Has("com|org"),
 	}
 }

@@ -10,7 +10,7 @@ import (
 // so it is read in full only once a claim shares a word or a slot's phrase with it.
 type Earlier struct {
 	Text  string
-	line  line
+	line  search.Line
 	claim *Claim
 }
 
@@ -33,9 +33,9 @@ func (c Claim) Bearing() func(*Earlier) Relation {
 	}
 	return func(e *Earlier) Relation {
 		if e.line == "" {
-			e.line = lineOf(e.Text)
+			e.line = search.LineOf(e.Text)
 		}
-		if !always && !slices.ContainsFunc(e.line.words(), shares) && (phrases == "" || !e.line.has(phrases[1:])) {
+		if !always && !slices.ContainsFunc(e.line.Words(), shares) && (phrases == "" || !e.line.Has(phrases[1:])) {
 			return Unrelated
 		}
 		if e.claim == nil {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,14 +31,14 @@ type Eraser struct {
 
 // NewEraser returns an eraser for a topic, such as "Oslo", "my allergy" or a whole fact.
 func NewEraser(topic string) *Eraser {
-	l := lineOf(topic)
-	e := &Eraser{personal: l.has(mine + "|" + self), stems: map[string][]string{}}
+	l := search.LineOf(topic)
+	e := &Eraser{personal: l.Has(mine + "|" + self), stems: map[string][]string{}}
 	e.topic, e.claim = search.Unique(e.terms(topic)), Read(topic)
-	if plain := l.without("called|named"); len(plain) > 1 {
+	if plain := l.Without("called|named"); len(plain) > 1 {
 		e.topic = search.Shared(e.topic, plain)
 	}
 	for slot, phrases := range map[string]string{"home": "where i live|где я живу|wo ich wohne|dónde vivo", "employer": "where i work|my employer", "age": "my age|how old i am", "job": "my job"} {
-		if l.opens(phrases) && len(e.topic) == 1 {
+		if l.Opens(phrases) && len(e.topic) == 1 {
 			e.slot = slot
 		}
 	}
@@ -83,22 +84,21 @@ func (e *Eraser) onTopic(sentence string, terms []string) bool {
 	}
 	words := search.Words(sentence)
 	at := slices.IndexFunc(words, func(w string) bool { return slices.Contains(e.terms(w), e.topic[0]) })
-	near := line(" " + strings.Join(words[max(at-3, 0):max(at, 0)], " ") + " ")
-	return near.has(speakers) && !near.has(kin+"|do i|can i|should i|can you|could you") && e.slot == ""
+	near := search.Join(words[max(at-3, 0):max(at, 0)])
+	return near.Has(speakers) && !near.Has(kin+"|do i|can i|should i|can you|could you") && e.slot == ""
 }
 
 // anothers reports whether a sentence says of someone else what the topic says of the user, as "my wife plays chess" does for "I play chess".
 func (e *Eraser) anothers(sentence string) bool {
-	person := func(w string) bool { return among(w, kin) || among(strings.TrimSuffix(w, "s"), kin) }
-	if !e.personal || e.claim.name != "" || slices.ContainsFunc(e.claim.line.words(), person) {
+	if !e.personal || e.claim.name != "" || slices.ContainsFunc(e.claim.line.Words(), isKin) {
 		return false
 	}
 	words := search.Words(sentence)
 	at := slices.IndexFunc(words, func(w string) bool { return len(search.Shared(e.topic, e.terms(w))) > 0 })
-	if at < 1 || lineOf(sentence).has(self+"|you|youre") || slices.ContainsFunc(words[at-1:], func(w string) bool { return among(w, mine+"|your") }) {
+	if at < 1 || search.LineOf(sentence).Has(self+"|you|youre") || slices.ContainsFunc(words[at-1:], func(w string) bool { return search.Among(w, mine+"|your") }) {
 		return false // it may speak of the user too
 	}
-	return slices.ContainsFunc(words[max(at-3, 0):at], person) || at == 1 && Read(sentence).name != "" && !among(words[0], speakers+"|owner")
+	return slices.ContainsFunc(words[max(at-3, 0):at], isKin) || at == 1 && Read(sentence).name != "" && !search.Among(words[0], speakers+"|owner")
 }
 
 // Add makes the eraser look for some facts too. What the kept facts name stays.
@@ -116,7 +116,7 @@ func (e *Eraser) Add(facts, kept []string) {
 			e.values = append(e.values, telling[len(telling)-1])
 		}
 		marks := names(fact)
-		if lineOf(fact).has("ich|mein|meine") { // German nouns look like names
+		if search.LineOf(fact).Has("ich|mein|meine") { // German nouns look like names
 			marks = marks[max(len(marks)-1, 0):]
 		}
 		for _, word := range search.Words(fact) {
@@ -162,6 +162,9 @@ func (e *Eraser) Erase(text string, near bool) string {
 	return kept.String()
 }
 
+// Finds reports whether Erase would take anything out of a text.
+func (e *Eraser) Finds(text string) bool { return e.Erase(text, false) != text }
+
 func (e *Eraser) repeats(terms []string, near bool) bool {
 	return near && len(search.Shared(e.values, terms)) > 0 || slices.ContainsFunc(e.facts, func(fact []string) bool {
 		shared := len(search.Shared(fact, terms))
@@ -186,7 +189,7 @@ func (e *Eraser) unmark(sentence string) string {
 }
 
 // pieces cuts a text after each sentence and line, and loses no byte.
-func pieces(text string) func(yield func(string) bool) {
+func pieces(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for row := range strings.Lines(text) {
 			start, previous := 0, ' '

@@ -48,46 +48,45 @@ func Weigh(statement string) Weight {
 	case foreign:
 		return State // its tense cannot be read
 	}
-	for len(predicate) > 1 && among(predicate[0], adverbs) {
+	for len(predicate) > 1 && search.Among(predicate[0], adverbs) {
 		predicate = predicate[1:]
 	}
-	rest := lineOf(strings.Replace(strings.Join(predicate, " "), "have got", "have", 1))
-	_, done, perfect := rest.cut("^have|^has")
-	bygone := past(rest.first()) || perfect && past(done.first()) && done.first() != "been"
-	_, doing, _ := rest.cut("^am|^is|^are")
-	busy := strings.HasSuffix(doing.first(), "ing") && !among(doing.first(), "learning|studying|training|taking|breastfeeding|getting")
+	rest := search.LineOf(strings.Replace(strings.Join(predicate, " "), "have got", "have", 1))
+	_, done, perfect := rest.Cut("^have|^has")
+	bygone := past(rest.First()) || perfect && past(done.First()) && done.First() != "been"
+	_, doing, _ := rest.Cut("^am|^is|^are")
+	busy := strings.HasSuffix(doing.First(), "ing") && !search.Among(doing.First(), "learning|studying|training|taking|breastfeeding|getting")
 	own := subject == "i" || subject == "my"
-	told, _, _ := c.line.cut("about") // what follows is a topic
+	told, _, _ := c.line.Cut("about") // what follows is a topic
 	switch {
-	case len(c.slots) > 0, told.has(milestones) && own && (subject == "i" || c.other()), told.has("birthday is|anniversary is"):
+	case len(c.slots) > 0, told.Has(milestones) && own && (subject == "i" || c.other()), told.Has("birthday is|anniversary is"):
 		return State
 	case len(predicate) == 0:
 		return Incident
-	case bygone && (rest.has(changeovers+"|"+milestones) && (subject == "i" || c.other()) || subject == "i" && numeric(statement)):
+	case bygone && (rest.Has(changeovers+"|"+milestones) && (subject == "i" || c.other()) || subject == "i" && numeric(statement)):
 		return Circumstance
 	case bygone:
 		return Incident
-	case !busy && (own || c.other()) && (search.Constraint(string(told)) > 0 || told.has(often)), !c.line.has(passing+"|tomorrow") && c.abides(subject, rest):
+	case !busy && (own || c.other()) && (search.Constraint(string(told)) > 0 || told.Has(often)), !c.line.Has(passing+"|tomorrow") && c.abides(subject, rest):
 		return State
-	case !own && !search.Personal(statement) && !numeric(statement) && !c.line.has(weekdays+"|"+months+"|"+often) && len(names(statement)) == 0:
+	case !own && !search.Personal(statement) && !numeric(statement) && !c.line.Has(weekdays+"|"+months+"|"+often) && len(names(statement)) == 0:
 		return Incident // "Shorter is better"
 	}
 	return Circumstance
 }
-
-func (l line) first() string { return append(l.words(), "")[0] }
 
 // foreign stands for the subject of a statement that is not in English.
 const foreign = "?"
 
 // parts finds a statement's subject, which is "i" for the user, and the words from its verb on.
 func (c Claim) parts() (subject string, predicate []string) {
-	words := c.line.words()
+	words := c.line.Words()
 	if len(words) < 2 {
 		return "", nil
 	}
-	if first := words[0]; among(first, settings) || strings.HasSuffix(first, "ly") && !strings.HasSuffix(first, "ply") {
-		if at := slices.IndexFunc(words[:min(len(words)-1, 7)], func(w string) bool { return among(w, self+"|"+mine) && w != "me" }); at > 0 && (!among(words[at], mine) || slices.ContainsFunc(words[at:], finite) && !c.line.has("who|that|which")) {
+	if first := words[0]; search.Among(first, settings) || strings.HasSuffix(first, "ly") && !strings.HasSuffix(first, "ply") {
+		at := slices.IndexFunc(words[:min(len(words)-1, 7)], func(w string) bool { return search.Among(w, self+"|"+mine) && w != "me" })
+		if at > 0 && (!search.Among(words[at], mine) || slices.ContainsFunc(words[at:], finite) && !c.line.Has("who|that|which")) {
 			return Read(strings.Join(words[at:], " ")).parts()
 		}
 	}
@@ -97,13 +96,13 @@ func (c Claim) parts() (subject string, predicate []string) {
 		return "i", append([]string{implied}, words[1:]...)
 	case first == "i" || first == "we":
 		return "i", words[1:]
-	case among(first, "my|our"):
+	case search.Among(first, "my|our"):
 		return c.ownedParts(verb)
-	case among(first, self+"|"+mine+"|"+speaking), len(c.slots) > 0 && first[0] > 0x7F:
+	case search.Among(first, self+"|"+mine+"|"+speaking), len(c.slots) > 0 && first[0] > 0x7F:
 		return foreign, nil
-	case among(first, "the|they|theyre|it|its|there|theres"):
+	case search.Among(first, "the|they|theyre|it|its|there|theres"):
 		return first, words[max(verb, 1):]
-	case past(first) && first != "read" && first != "put", among(first, "allergic|born"), len(c.slots) > 0 && among(first, "living|working|vegan|vegetarian"), first == "just" && past(words[1]):
+	case past(first) && first != "read" && first != "put", search.Among(first, "allergic|born"), len(c.slots) > 0 && search.Among(first, "living|working|vegan|vegetarian"), first == "just" && past(words[1]):
 		return "i", words // "Got a new number"
 	}
 	return c.namedParts()
@@ -111,13 +110,13 @@ func (c Claim) parts() (subject string, predicate []string) {
 
 // ownedParts is parts for a sentence that opens with "my". verb is where its first known verb stands, or 0.
 func (c Claim) ownedParts(verb int) (subject string, predicate []string) {
-	words := c.line.words()
-	plainVerb := slices.ContainsFunc(words[2:], func(w string) bool { return strings.HasSuffix(w, "s") }) && (c.other() || c.line.has(often))
+	words := c.line.Words()
+	plainVerb := slices.ContainsFunc(words[2:], func(w string) bool { return strings.HasSuffix(w, "s") }) && (c.other() || c.line.Has(often))
 	switch and := slices.Index(words, "i"); {
 	case and > 1 && words[and-1] == "and":
 		return "i", words[and+1:]
-	case len(c.head) > 0 && finite(c.predicate.first()):
-		return "my", c.predicate.words()
+	case len(c.head) > 0 && finite(c.predicate.First()):
+		return "my", c.predicate.Words()
 	case verb > 1:
 		return "my", words[verb:]
 	case plainVerb || strings.Contains(c.Text, ":"):
@@ -133,17 +132,17 @@ func (c Claim) namedParts() (subject string, predicate []string) {
 	for end < len(typed)-1 && capital(typed[end]) {
 		end++
 	}
-	rest := lineOf(strings.Join(typed[end:], " "))
-	predicate = rest.words()
-	for len(predicate) > 1 && among(predicate[0], "now|just|also|still|really|never|always") {
+	rest := search.LineOf(strings.Join(typed[end:], " "))
+	predicate = rest.Words()
+	for len(predicate) > 1 && search.Among(predicate[0], "now|just|also|still|really|never|always") {
 		predicate = predicate[1:]
 	}
 	owns := strings.HasSuffix(typed[0], "'s") || strings.HasSuffix(typed[0], "’s")
 	switch at := slices.IndexFunc(predicate, finite); {
-	case at < 0, among(bare(typed[0]), "lets|whats|heres|thats"):
+	case at < 0, search.Among(bare(typed[0]), "lets|whats|heres|thats"):
 	case owns:
 		return bare(typed[0]), predicate[at:]
-	case at == 0 && (end == 1 || among(bare(typed[0]), "dr|mr|mrs|ms|aunt|uncle") || rest.opens("is my|is our")):
+	case at == 0 && (end == 1 || search.Among(bare(typed[0]), "dr|mr|mrs|ms|aunt|uncle") || rest.Opens("is my|is our")):
 		return bare(typed[0]), predicate
 	}
 	return "", nil
@@ -152,51 +151,51 @@ func (c Claim) namedParts() (subject string, predicate []string) {
 // finite reports whether a word is a verb that has a subject before it.
 func finite(word string) bool {
 	stem, third := strings.CutSuffix(word, "s")
-	return among(word, auxiliaries+"|живёт|живет|работает|переехал*|wohnt|arbeitet|hat|vive|trabaja|tiene") || past(word) ||
-		third && among(stem, habits+"|turn|start|want|need|get|come|leave|arrive|expire|end|open|close|meet")
+	return search.Among(word, auxiliaries+"|живёт|живет|работает|переехал*|wohnt|arbeitet|hat|vive|trabaja|tiene") || past(word) ||
+		third && search.Among(stem, habits+"|turn|start|want|need|get|come|leave|arrive|expire|end|open|close|meet")
 }
 
 func past(word string) bool {
-	return among(word, irregular) || len(word) > 4 && strings.HasSuffix(word, "ed") && !strings.HasSuffix(word, "eed") && word != "embed" && word != "shred"
+	return search.Among(word, irregular) || len(word) > 4 && strings.HasSuffix(word, "ed") && !strings.HasSuffix(word, "eed") && word != "embed" && word != "shred"
 }
 
 // abides reports whether a predicate in the present tense says how things are, and not what is going on.
-func (c Claim) abides(subject string, predicate line) bool {
-	verb := predicate.first()
-	_, what, is := predicate.cut("^am|^is|^are")
-	_, owned, has := predicate.cut("^have|^has")
+func (c Claim) abides(subject string, predicate search.Line) bool {
+	verb := predicate.First()
+	_, what, is := predicate.Cut("^am|^is|^are")
+	_, owned, has := predicate.Cut("^have|^has")
 	named := len(names(c.Text)) > 0
 	switch {
-	case subject != "i" && !c.other() && !predicate.opens("is my|is our"): // "Our supplier is Hartley Mills", but not "My post is about bread"
+	case subject != "i" && !c.other() && !predicate.Opens("is my|is our"): // "Our supplier is Hartley Mills", but not "My post is about bread"
 		typed := strings.Fields(c.Text)
-		at := slices.IndexFunc(typed, func(w string) bool { return among(w, copulas) }) + 1
-		return subject == "my" && is && at < len(typed) && (isName(typed[at]) || what.opens("called|named"))
+		at := slices.IndexFunc(typed, func(w string) bool { return search.Among(w, copulas) }) + 1
+		return subject == "my" && is && at < len(typed) && (isName(typed[at]) || what.Opens("called|named"))
 	case is:
-		return what.opens("a|an|the|my|our|called|named|from|afraid|scared|left handed|colour blind|color blind|dyslexic|autistic|disabled") && !what.opens("a bit|a little") ||
-			numeric(what.first()) || subject == "my" && named && !strings.HasSuffix(what.first(), "ing") ||
-			len(what.words()) <= 2 && len(what.words()) > 0 && slices.Contains(names(c.Text), what.words()[0])
+		return what.Opens("a|an|the|my|our|called|named|from|afraid|scared|left handed|colour blind|color blind|dyslexic|autistic|disabled") && !what.Opens("a bit|a little") ||
+			numeric(what.First()) || subject == "my" && named && !strings.HasSuffix(what.First(), "ing") ||
+			len(what.Words()) <= 2 && len(what.Words()) > 0 && slices.Contains(names(c.Text), what.Words()[0])
 	case has:
-		return owned.has(kin+"|kids|children|twins|sons|daughters|sisters|brothers|dogs|cats|called|named|chronic|adhd|dyslexia|arthritis|migraines|degree|bad knee|bad back") && !owned.has("with|for|from|to")
+		return owned.Has(kin+"|kids|children|twins|sons|daughters|sisters|brothers|dogs|cats|called|named|chronic|adhd|dyslexia|arthritis|migraines|degree|bad knee|bad back") && !owned.Has("with|for|from|to")
 	}
-	if predicate.has("this|these|your|into|error") || verb == "keep" && strings.HasSuffix(append(predicate.words(), "")[1], "ing") {
+	if predicate.Has("this|these|your|into|error") || verb == "keep" && strings.HasSuffix(append(predicate.Words(), "")[1], "ing") {
 		return false // "I love this song", "I keep getting a timeout"
 	}
-	return among(verb, habits) || among(strings.TrimSuffix(verb, "s"), habits) || subject == "my" && c.name != ""
+	return search.Among(verb, habits) || search.Among(strings.TrimSuffix(verb, "s"), habits) || subject == "my" && c.name != ""
 }
 
 // LeadsIn reports whether a message asks for something, so that what it states may be only the material for that.
 func LeadsIn(message string) bool {
 	return slices.ContainsFunc(search.Sentences(message), func(sentence string) bool {
 		sentence = strip(sentence)
-		l := lineOf(sentence)
-		orders := (len(l.words()) > 2 || l.has("it|me|them|her|him|this")) && !l.opens(pointers+"|thanks|thank you") && Weigh(sentence) == NoStatement
+		l := search.LineOf(sentence)
+		orders := (len(l.Words()) > 2 || l.Has("it|me|them|her|him|this")) && !l.Opens(pointers+"|thanks|thank you") && Weigh(sentence) == NoStatement
 		return (orders || search.Asks(sentence)) && !search.Lasting(sentence)
 	})
 }
 
 // Orders reports whether a sentence is a standing order, such as "Call me Sam" or "No emojis, ever".
 func Orders(sentence string) bool {
-	l := lineOf(sentence)
+	l := search.LineOf(sentence)
 	_, order := behind(strings.TrimPrefix(strings.ToLower(sentence), "please "), "always|never|from now on|call me|address me|prefer|всегда|никогда|зови меня|immer|nie|nenn mich|siempre|nunca|llámame")
-	return order && !l.opens("never mind") || l.has("from now on|going forward|in future|keep answers|keep replies|your answers|your replies|отвечай|antworte") || l.opens("no|dont|do not") && l.has("ever")
+	return order && !l.Opens("never mind") || l.Has("from now on|going forward|in future|keep answers|keep replies|your answers|your replies|отвечай|antworte") || l.Opens("no|dont|do not") && l.Has("ever")
 }

@@ -31,33 +31,33 @@ func slots() []slot {
 
 // fills reports whether a claim gives a slot of its subject a value.
 func (c Claim) fills(s slot) bool {
-	cased := slices.ContainsFunc(strings.Fields(c.Text)[min(1, len(c.line.words())):], func(w string) bool { return capital(w) && !among(bare(w), self) })
+	cased := slices.ContainsFunc(strings.Fields(c.Text)[min(1, len(c.line.Words())):], func(w string) bool { return capital(w) && !search.Among(bare(w), self) })
 	known := slices.DeleteFunc(names(c.Text), func(n string) bool { return n == c.name })
 	l := c.line
 	if c.other() {
 		l = c.predicate
 	}
-	before, value, found := l.cut(s.english)
+	before, value, found := l.Cut(s.english)
 	if !found {
-		return c.line.has(s.others) && (!s.named || len(known) > 0 || !cased)
+		return c.line.Has(s.others) && (!s.named || len(known) > 0 || !cased)
 	}
-	value, _, _ = line(strings.NewReplacer(" now ", " and ", " with ", " and ", " to ", " and ").Replace(string(value))).cut("and|but|so|since|for|as|in|last|these|because|anymore|again|too")
-	words := value.words()
+	value, _, _ = search.Line(strings.NewReplacer(" now ", " and ", " with ", " and ", " to ", " and ").Replace(string(value))).Cut("and|but|so|since|for|as|in|last|these|because|anymore|again|too")
+	words := value.Words()
 	switch {
 	case !governs(before) && s.name != "address" && s.name != "language":
 		return false
 	case s.name == "diet": // and not "a vegan cookbook"
-		return len(words) == 0 || c.line.has("vegan i|vegetarian i|pescatarian i")
+		return len(words) == 0 || c.line.Has("vegan i|vegetarian i|pescatarian i")
 	case !s.named:
 		return true
-	case len(words) == 0, value.opens("a|an|the|my|our|home|night*|on|at|later|back|when|if|hard|hour|" + weekdays), numeric(words[0]) && s.name != "car":
+	case len(words) == 0, value.Opens("a|an|the|my|our|home|night*|on|at|later|back|when|if|hard|hour|" + weekdays), numeric(words[0]) && s.name != "car":
 		return false
-	case s.name == "home" && value.has(software), s.name == "language" && !nationality(words[0]):
+	case s.name == "home" && value.Has(software), s.name == "language" && !nationality(words[0]):
 		return false
 	case cased || s.name == "car":
 		return len(search.Shared(known, words[:min(len(words), 2)])) > 0
 	}
-	return !value.has("of")
+	return !value.Has("of")
 }
 
 // software is what people move to without leaving home.
@@ -72,15 +72,15 @@ const countries = "argentina|australia|austria|belgium|brazil|bulgaria|canada|ch
 	"africa|america|asia|europe|scandinavia|california|texas|florida|ontario|bavaria|catalonia|росси*|deutschland|österreich|schweiz|españa|méxico"
 
 // governs reports whether what follows some words is said of their subject, and is not part of something else, as in "I applied for a job at".
-func governs(before line) bool {
+func governs(before search.Line) bool {
 	const helpers = "am|is|are|have|has|been|got|went|gone|became|turned|started|took|a|an|new|strict|fully|full|time|used|to|will|would|might|may|going|please"
-	for _, word := range slices.Backward(before.words()) {
+	for _, word := range slices.Backward(before.Words()) {
 		switch {
-		case among(word, "i|im|ive|ill|we|weve|were"):
+		case search.Among(word, "i|im|ive|ill|we|weve|were"):
 			return true
-		case among(word, "and|but"):
-			return before.opens(self) || !before.opens(mine)
-		case !among(word, helpers+"|"+adverbs) && !numeric(word):
+		case search.Among(word, "and|but"):
+			return before.Opens(self) || !before.Opens(mine)
+		case !search.Among(word, helpers+"|"+adverbs) && !numeric(word):
 			return false
 		}
 	}
@@ -89,6 +89,6 @@ func governs(before line) bool {
 
 // nationality reports whether a word looks like the name of a people or their language.
 func nationality(word string) bool {
-	return among(word, "french|dutch|czech|greek|swiss|thai|welsh|german|korean|arabic|hebrew|hindi|urdu|bengali|swahili") ||
+	return search.Among(word, "french|dutch|czech|greek|swiss|thai|welsh|german|korean|arabic|hebrew|hindi|urdu|bengali|swahili") ||
 		len(word) > 5 && slices.ContainsFunc([]string{"ish", "ese", "ian", "ican"}, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }

@@ -22,7 +22,7 @@ const (
 func strip(text string) string {
 	for {
 		rest, found := behind(text, leadIns)
-		if first, after, parted := strings.Cut(text, ", "); !found && parted && among(bare(first), "no|nope|нет|nein") && len(search.Words(first)) == 1 {
+		if first, after, parted := strings.Cut(text, ", "); !found && parted && search.Among(bare(first), "no|nope|нет|nein") && len(search.Words(first)) == 1 {
 			rest, found = after, true
 		}
 		if !found || rest == "" {
@@ -44,13 +44,13 @@ func unannounced(message string) string {
 // alone a year later. "She" becomes whoever was named just before, in this message or in
 // those before it, which come oldest first. What stays unclear is left out.
 func Stated(message string, before ...string) (facts []string) {
-	if lineOf(message[:min(len(message), 100)]).has("^pretend|^imagine|^suppose|roleplay|role play|^act as|^lets play") {
+	if search.LineOf(message[:min(len(message), 100)]).Has("^pretend|^imagine|^suppose|roleplay|role play|^act as|^lets play") {
 		return nil
 	}
 	for _, statement := range search.Statements(unannounced(message)) {
 		earlier, _, _ := strings.Cut(message, statement)
 		parts := alone(statement, append(slices.Clone(before), earlier[max(len(earlier)-600, 0):]))
-		facts = append(facts, slices.DeleteFunc(parts, func(part string) bool { return lineOf(part).has(asides) })...)
+		facts = append(facts, slices.DeleteFunc(parts, func(part string) bool { return search.LineOf(part).Has(asides) })...)
 	}
 	return facts
 }
@@ -66,7 +66,7 @@ func alone(statement string, before []string) (parts []string) {
 			part = resolve(part, append(slices.Clone(before), parts...))
 			if !dangles(part) {
 				parts = append(parts, part)
-			} else if last := len(parts) - 1; last >= 0 && lineOf(part).opens(pointers) {
+			} else if last := len(parts) - 1; last >= 0 && search.LineOf(part).Opens(pointers) {
 				parts[last] += " " + part
 			}
 		}
@@ -84,16 +84,16 @@ func clauses(sentence string) []string {
 			}
 			left, right := sentence[:at+next], sentence[at+next+len(joint):]
 			at += next + len(joint)
-			if !lineOf(left).opens(self+"|"+mine) || len(search.Terms(left)) == 0 || len(search.Words(left)) < 2 || lineOf(left).has(endings+"|switched|changed|if|when|that") {
+			if !search.LineOf(left).Opens(self+"|"+mine) || len(search.Terms(left)) == 0 || len(search.Words(left)) < 2 || search.LineOf(left).Has(endings+"|switched|changed|if|when|that") {
 				continue
 			}
-			if lineOf(right).opens("work|live|drive|teach|speak") && lineOf(left).opens("i|im") {
+			if search.LineOf(right).Opens("work|live|drive|teach|speak") && search.LineOf(left).Opens("i|im") {
 				right = "I " + right
 			}
 			whole := func(c Claim) bool {
-				return c.line.opens(self) || len(c.slots) > 0 && c.line.opens(mine) || len(c.head) > 0 && len(c.predicate.words()) > 1
+				return c.line.Opens(self) || len(c.slots) > 0 && c.line.Opens(mine) || len(c.head) > 0 && len(c.predicate.Words()) > 1
 			}
-			if whole(Read(left)) && whole(Read(right)) && !dangles(right) && !lineOf(right).opens("me") {
+			if whole(Read(left)) && whole(Read(right)) && !dangles(right) && !search.LineOf(right).Opens("me") {
 				return append([]string{left}, clauses(right)...)
 			}
 		}
@@ -123,11 +123,11 @@ func resolve(sentence string, before []string) string {
 func peopleIn(text, except string) (people []string) {
 	words := strings.Fields(text)
 	for i := 0; i+1 < len(words); i++ {
-		if !among(bare(words[i]), "my|our") || !among(bare(words[i+1]), kin) || among(bare(words[i+1]), except) {
+		if !search.Among(bare(words[i]), "my|our") || !search.Among(bare(words[i+1]), kin) || search.Among(bare(words[i+1]), except) {
 			continue
 		}
 		person, rest := words[i:i+2:i+2], words[i+2:]
-		for len(rest) > 0 && among(rest[0], "is|called|named") {
+		for len(rest) > 0 && search.Among(rest[0], "is|called|named") {
 			rest = rest[1:]
 		}
 		for ; len(rest) > 0 && isName(rest[0]) && !strings.ContainsAny(person[len(person)-1], ".?!"); rest = rest[1:] {
@@ -143,31 +143,31 @@ func peopleIn(text, except string) (people []string) {
 
 // dangles reports whether a sentence leans on something outside it.
 func dangles(sentence string) bool {
-	l := lineOf(sentence)
-	if _, rest, timed := l.cut("^these days|^this year|^this month|^this spring|^this summer|^this autumn|^this winter"); timed {
+	l := search.LineOf(sentence)
+	if _, rest, timed := l.Cut("^these days|^this year|^this month|^this spring|^this summer|^this autumn|^this winter"); timed {
 		l = rest
 	}
-	if _, what, dummy := l.cut("^its my|^it is my|^its our|^it is our"); dummy && (numeric(string(what)) || what.has(weekdays+"|"+months+"|tomorrow")) {
+	if _, what, dummy := l.Cut("^its my|^it is my|^its our|^it is our"); dummy && (numeric(string(what)) || what.Has(weekdays+"|"+months+"|tomorrow")) {
 		return false // "it's my birthday on 5 June"
-	} else if l.opens(pointers) {
-		return !l.has(mine) || l.opens("he|hes|his|she|shes|her|that|thats|this|it|its")
+	} else if l.Opens(pointers) {
+		return !l.Has(mine) || l.Opens("he|hes|his|she|shes|her|that|thats|this|it|its")
 	}
-	if before, after, found := l.cut("it|them|there|him|that|this|those|one"); found && len(search.Terms(string(before))) <= 1 {
-		return len(after.without("now|anymore|lot|much|really")) == 0 || l.has("it|them|there|him") && !search.Lasting(sentence) && len(names(sentence)) == 0
+	if before, after, found := l.Cut("it|them|there|him|that|this|those|one"); found && len(search.Terms(string(before))) <= 1 {
+		return len(after.Without("now|anymore|lot|much|really")) == 0 || l.Has("it|them|there|him") && !search.Lasting(sentence) && len(names(sentence)) == 0
 	}
-	words := slices.DeleteFunc(l.words(), func(w string) bool { return among(w, "too|as|well|either|also|now") })
-	if last := len(words) - 1; last > 0 && among(words[last], "allergic|intolerant|afraid|interested") {
+	words := slices.DeleteFunc(l.Words(), func(w string) bool { return search.Among(w, "too|as|well|either|also|now") })
+	if last := len(words) - 1; last > 0 && search.Among(words[last], "allergic|intolerant|afraid|interested") {
 		return len(search.Terms(words[last-1])) == 0 // "is allergic", and not "is lactose intolerant"
 	}
-	return len(words) == 0 || among(words[len(words)-1], "is|am|are|do|does|did|dont|doesnt|has|have|same")
+	return len(words) == 0 || search.Among(words[len(words)-1], "is|am|are|do|does|did|dont|doesnt|has|have|same")
 }
 
 // Passing reports whether the form of a statement shows that it will not matter next month.
 func Passing(statement string) bool {
-	l := lineOf(statement)
+	l := search.LineOf(statement)
 	const moods = "tired|exhausted|sleepy|hungry|bored|stressed|annoyed|confused|sore|slept|feeling|waiting|stuck|busy|running late|устал*|müde|cansado|cansada"
-	atHand := l.opens("the") && !search.Personal(statement) && !numeric(statement) // "The query is slow"
-	return (atHand || l.has(moods) || search.Debugging(statement) && !numeric(statement)) && !l.has("always|usually|every|often|never|chronic*") && len(names(statement)) == 0
+	atHand := l.Opens("the") && !search.Personal(statement) && !numeric(statement) // "The query is slow"
+	return (atHand || l.Has(moods) || search.Debugging(statement) && !numeric(statement)) && !l.Has("always|usually|every|often|never|chronic*") && len(names(statement)) == 0
 }
 
 // Supported reports whether the user's own messages hold all that a fact says. Dates
@@ -177,17 +177,17 @@ func Supported(fact string, messages ...string) bool {
 	for _, message := range messages {
 		own = slices.Concat(own, search.Asserted(message), search.Asserted(unannounced(message)), search.Sentences(ReadWish(message).Text))
 	}
-	terms := lineOf(fact).without("user|users|owner|named|called|name")
+	terms := search.LineOf(fact).Without("user|users|owner|named|called|name")
 	if !within(terms, search.Terms(strings.Join(own, " "))) {
 		return false
 	}
 	// The sentence that makes its point must agree on whether it is so.
 	return slices.ContainsFunc(own, func(sentence string) bool {
-		before, _, quoted := lineOf(sentence).cut(strings.TrimSpace(string(lineOf(fact))))
-		if words := before.words(); quoted {
-			return !lineOf(strings.Join(words[max(len(words)-2, 0):], " ")).has(denials)
+		before, _, quoted := search.LineOf(sentence).Cut(strings.TrimSpace(string(search.LineOf(fact))))
+		if words := before.Words(); quoted {
+			return !search.LineOf(strings.Join(words[max(len(words)-2, 0):], " ")).Has(denials)
 		}
-		return slices.Contains(search.Terms(sentence), terms[len(terms)-1]) && lineOf(sentence).has(denials) == lineOf(fact).has(denials)
+		return slices.Contains(search.Terms(sentence), terms[len(terms)-1]) && search.LineOf(sentence).Has(denials) == search.LineOf(fact).Has(denials)
 	})
 }
 
@@ -196,18 +196,18 @@ func General(rule, asked string) bool {
 	const mannerOrTask = "reply|replies|response*|apolog*" // a task, if the request was for one
 	const manner = "answer*|respond|talk|speak|call me|address me|emoji*|metric|imperial|units|celsius|fahrenheit|kilomet*|spelling|british english|american english|" +
 		"24 hour|jargon|exclamation*|disclaimer*|follow up|small talk|in general|everything|anything|отвеча*|ответ*|antwort*|respond*|respuesta*|回 答|答 え"
-	l, task := lineOf(rule), search.Read(asked, false)
+	l, task := search.LineOf(rule), search.Read(asked, false)
 	order := l
-	if head, _, _ := strings.Cut(rule, ", I"); lineOf(head).has(manner) { // in "never use emojis, I hate them", "them" is no task
-		order = lineOf(head)
+	if head, _, _ := strings.Cut(rule, ", I"); search.LineOf(head).Has(manner) { // in "never use emojis, I hate them", "them" is no task
+		order = search.LineOf(head)
 	}
 	switch {
-	case l.has("in any answer|in all answers|in all your answers|for everything"):
+	case l.Has("in any answer|in all answers|in all your answers|for everything"):
 		return true
-	case l.has("when i ask|whenever i ask|when you write|when writing|like that") || order.has("it|them|these|those|this"):
+	case l.Has("when i ask|whenever i ask|when you write|when writing|like that") || order.Has("it|them|these|those|this"):
 		return false
-	case len(search.Telling(search.Shared(l.without(manner), task.AllTerms()))) > 0:
+	case len(search.Telling(search.Shared(l.Without(manner), task.AllTerms()))) > 0:
 		return false
 	}
-	return l.has(manner+"|"+mannerOrTask) || strings.HasSuffix(asked, "?") && lineOf(asked).opens("what*|who|when|where|why|how|which|is|are|does|do") && !l.has("start|end|begin|sign")
+	return l.Has(manner+"|"+mannerOrTask) || strings.HasSuffix(asked, "?") && search.LineOf(asked).Opens("what*|who|when|where|why|how|which|is|are|does|do") && !l.Has("start|end|begin|sign")
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -42,8 +41,7 @@ func Language(text string) string {
 		"Italian":    "il la gli e è per con di del un una che non grazie ciao sono buon",
 		"Portuguese": "o os e é você para com de da um uma que não obrigado olá seu",
 	} {
-		list := strings.Fields(common)
-		switch n := len(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return !slices.Contains(list, w) })); {
+		switch n := len(words) - len(search.Lacking(words, strings.Fields(common))); {
 		case n > most:
 			best, most, tied = name, n, false
 		case n == most:

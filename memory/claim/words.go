@@ -13,50 +13,14 @@ import (
 	"hone/data/search"
 )
 
-// line is a text as lower-case words between spaces, for finding phrases in.
-type line string
-
-func lineOf(text string) line { return line(" " + strings.Join(search.Words(text), " ") + " ") }
-
-// cut finds the first listed of some phrases, parted by "|". One that begins
-// with "^" must open the line, and one that ends with "*" may end inside a word.
-func (l line) cut(phrases string) (before, after line, found bool) {
-	for phrase := range strings.SplitSeq(phrases, "|") {
-		phrase, opening := strings.CutPrefix(phrase, "^")
-		phrase, partial := strings.CutSuffix(phrase, "*")
-		if !strings.Contains(string(l), phrase) {
-			continue
-		}
-		if phrase = " " + phrase; !partial {
-			phrase += " "
-		}
-		if at := strings.Index(string(l), phrase); at == 0 || at > 0 && !opening {
-			rest := l[at+len(phrase)-1:]
-			return l[:at+1], rest[strings.IndexByte(string(rest), ' '):], true
-		}
-	}
-	return l, "", false
-}
-
-func (l line) has(phrases string) bool {
-	_, _, found := l.cut(phrases)
-	return found
-}
-
-func (l line) opens(phrases string) bool { return l.has("^" + strings.ReplaceAll(phrases, "|", "|^")) }
-
-func (l line) words() []string { return strings.Fields(string(l)) }
-
-// among reports whether a word is in a list that is parted by "|".
-func among(word, list string) bool { return line(" " + word + " ").has(list) }
-
-// without returns the terms of a line apart from those of the listed words.
-func (l line) without(list string) []string {
-	return search.Unique(search.Terms(strings.Join(slices.DeleteFunc(l.words(), func(w string) bool { return among(w, list) }), " ")))
-}
-
+// within reports whether there are some terms, and all are among the whole.
 func within(part, whole []string) bool {
 	return len(part) > 0 && !slices.ContainsFunc(part, func(term string) bool { return !slices.Contains(whole, term) })
+}
+
+// isKin reports whether a word names one or more of the people and animals that a user has.
+func isKin(word string) bool {
+	return search.Among(word, kin) || search.Among(strings.TrimSuffix(word, "s"), kin)
 }
 
 // bare is a word as it was typed, in the form that lines hold.
@@ -79,7 +43,7 @@ func capitalise(text string) string {
 
 // isName reports whether a word inside a sentence names someone or somewhere.
 func isName(word string) bool {
-	return capital(word) && !among(bare(word), "i|im|ive|ill|id|dr|mr|mrs|ms|"+weekdays+"|"+months)
+	return capital(word) && !search.Among(bare(word), "i|im|ive|ill|id|dr|mr|mrs|ms|"+weekdays+"|"+months)
 }
 
 // names returns the names in a sentence, apart from its first word.
@@ -95,12 +59,12 @@ func names(text string) (found []string) {
 
 // behind returns what follows the first listed of some openings, as it was typed.
 func behind(text, openings string) (rest string, found bool) {
-	start := lineOf(text[:min(len(text), 120)])
-	_, after, found := start.cut("^" + strings.ReplaceAll(openings, "|", "|^"))
+	start := search.LineOf(text[:min(len(text), 120)])
+	after, found := start.After(openings)
 	if !found {
 		return text, false
 	}
-	want := len(start.words()) - len(after.words())
+	want := len(start.Words()) - len(after.Words())
 	for i, r := range text {
 		boundary := r > 0x2E7F || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' && r != '’'
 		if last, _ := utf8.DecodeLastRuneInString(text[:i]); (boundary || last > 0x2E7F) && len(search.Words(text[:i])) == want {
