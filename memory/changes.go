@@ -95,7 +95,8 @@ func (m *Memory) retire(facts []Fact, ended time.Time) error {
 
 // apply makes a change to the files and logs it. The caller holds the lock.
 func (m *Memory) apply(c *Change, told bool) error {
-	if c.Time = m.now(); c.Kind != Merged {
+	c.Time = m.now()
+	if c.Kind != Merged {
 		if err := m.retire(c.Removed, c.Time); err != nil {
 			return err
 		}
@@ -170,7 +171,8 @@ func (m *Memory) Undo(ctx context.Context, id int64) (change Change, err error) 
 		} else {
 			err = m.revert(change)
 		}
-		if change.Undone = true; err != nil {
+		change.Undone = true
+		if err != nil {
 			return err
 		}
 		return m.db.Write(func(s data.Store) error {
@@ -190,7 +192,8 @@ func (m *Memory) revert(c Change) error {
 	out, back := []Fact{}, slices.Clone(c.Removed)
 	current, _ := m.All() // writing to a file that cannot be read says why
 	for _, fact := range current {
-		if back = slices.DeleteFunc(back, func(f Fact) bool { return f.ID == fact.ID }); fact.ID == c.Added.ID {
+		back = slices.DeleteFunc(back, func(f Fact) bool { return f.ID == fact.ID })
+		if fact.ID == c.Added.ID {
 			out = append(out, fact)
 		}
 	}

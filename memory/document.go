@@ -38,7 +38,8 @@ func parseDocument(raw []byte) (document, error) {
 	for text != "" {
 		end := len(text)
 		if at := strings.IndexAny(text, "\r\n"); at >= 0 {
-			if end = at + 1; strings.HasPrefix(text[at:], "\r\n") {
+			end = at + 1
+			if strings.HasPrefix(text[at:], "\r\n") {
 				end++
 			}
 			d.ending = text[at:end]

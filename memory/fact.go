@@ -108,7 +108,8 @@ func (m *Memory) All() (facts []Fact, problems []error) {
 	facts = []Fact{}
 	for _, file := range Files() {
 		found, err := m.Facts(file)
-		if facts = append(facts, found...); err != nil {
+		facts = append(facts, found...)
+		if err != nil {
 			problems = append(problems, err)
 		}
 	}

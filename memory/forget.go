@@ -85,7 +85,8 @@ func (m *Memory) headedBy(eraser *claim.Eraser, names []string) map[string]bool 
 					headed[fact.ID] = true
 				}
 			} else if depth == 0 || level <= depth {
-				if depth = 0; title != File(name).heading() && eraser.Covers(title) {
+				depth = 0
+				if title != File(name).heading() && eraser.Covers(title) {
 					depth = level
 				}
 			}
@@ -159,7 +160,8 @@ func (m *Memory) DropNotes(ctx context.Context, turns []int64) error {
 					dropping = false
 					return "", false
 				}
-				dropped, left = dropped || dropping, left || !dropping && line != "" && !strings.HasPrefix(line, "# ")
+				dropped = dropped || dropping
+				left = left || !dropping && line != "" && !strings.HasPrefix(line, "# ")
 				return line, !dropping
 			}))
 			if dropped && !left {

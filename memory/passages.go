@@ -77,7 +77,8 @@ func (o *outline) read(raw, next string) {
 	hashes := len(line) - len(strings.TrimLeft(line, "#"))
 	_, listed := unmarked(line)
 	open, inTable := o.open, strings.Contains(line, "|")
-	if o.open = false; !inTable {
+	o.open = false
+	if !inTable {
 		o.columns = nil
 	}
 	switch {
@@ -173,7 +174,8 @@ func (o *outline) push(l label) {
 func (o *outline) close(depth int) {
 	for last := len(o.labels) - 1; last >= 0 && o.labels[last].depth >= depth; last-- {
 		l := o.labels[last]
-		if o.labels = o.labels[:last]; !l.used && !isTitle(l.text) {
+		o.labels = o.labels[:last]
+		if !l.used && !isTitle(l.text) {
 			o.add(l.text)
 		}
 	}
@@ -182,7 +184,8 @@ func (o *outline) close(depth int) {
 func (o *outline) add(line string) {
 	var path []string
 	for i, l := range slices.Backward(o.labels) {
-		if o.labels[i].used = true; len(path) < 3 && !isTitle(l.text) {
+		o.labels[i].used = true
+		if len(path) < 3 && !isTitle(l.text) {
 			path = append(path, brief(l.text))
 		}
 	}

@@ -125,7 +125,8 @@ func (f finder) relevantMessages() ([]Item, error) {
 		if len(chosen) == maxMessages || f.fit(item) < closeFit || item.origin == data.FromPipe || item.origin == data.FromSchedule || item.origin == data.FromOutside {
 			continue
 		}
-		if item.Text, item.Why = search.Excerpt(item.Text, f.search.Keys, MaxFact), f.reason(item); !(data.Secrets{}).FoundIn(item.Text) {
+		item.Text, item.Why = search.Excerpt(item.Text, f.search.Keys, MaxFact), f.reason(item)
+		if !(data.Secrets{}).FoundIn(item.Text) {
 			chosen = append(chosen, item)
 		}
 	}

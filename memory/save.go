@@ -104,7 +104,8 @@ func (m *Memory) Before(turn data.Turn) (messages []string, previous int64, err 
 		if turn, err = m.store().TurnBefore(turn.Session, turn.ID); turn.ID == 0 {
 			break
 		}
-		if previous = max(previous, turn.ID); turn.Origin == data.FromUser && turn.Speaker == speaker {
+		previous = max(previous, turn.ID)
+		if turn.Origin == data.FromUser && turn.Speaker == speaker {
 			messages = append([]string{turn.Input}, messages...)
 		}
 	}
@@ -207,7 +208,8 @@ func (s *saving) commit(change Change) error {
 		return err
 	}
 	s.current = slices.DeleteFunc(s.current, func(e entry) bool { return slices.Contains(change.Removed, e.Fact) })
-	s.current, s.saved.Changes = append(s.current, entry{change.Added, &claim.Earlier{Text: change.Added.Text}}), append(s.saved.Changes, change)
+	s.current = append(s.current, entry{change.Added, &claim.Earlier{Text: change.Added.Text}})
+	s.saved.Changes = append(s.saved.Changes, change)
 	return nil
 }
 

@@ -166,7 +166,8 @@ func (f finder) facts(limit int) ([]Item, error) {
 		data.Places(hits), search.EpisodeBits, f.scope)
 	items := make([]Item, len(rows))
 	for i, row := range rows {
-		if items[i] = row.item(); len(f.search.Period) > 0 {
+		items[i] = row.item()
+		if len(f.search.Period) > 0 {
 			items[i].timely = max(f.search.Period.Weight(f.noonOf(items[i].Time)), f.search.Period.Weight(f.noonOf(dateIn(items[i].Text))))
 		}
 	}
@@ -200,7 +201,7 @@ func (f finder) messages(limit int, need search.Slot, leastFit float64) ([]Item,
 			continue
 		}
 		if _, seen := named[message.Name]; !seen {
-			named[message.Name] = len(search.Shared(search.Keys(message.Name), f.search.Keys)) > 0
+			named[message.Name] = search.Shares(search.Keys(message.Name), f.search.Keys)
 		}
 		item := messageItem(message)
 		item.timely = f.search.Period.Weight(message.Time)

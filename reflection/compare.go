@@ -52,7 +52,8 @@ func (r *Replay) compare(ctx context.Context, use data.Turn, guidelines string) 
 		}
 	}
 	worse := slices.Contains(slices.Collect(maps.Values(c.shifts)), -1)
-	switch c.Notes = append(c.Notes, c.losses...); {
+	c.Notes = append(c.Notes, c.losses...)
+	switch {
 	case worse || len(c.losses) > 0:
 		c.Verdict = Worse
 	case !c.faulty:
@@ -93,12 +94,12 @@ func (r *Replay) losses(c Case) (losses []string) {
 	wishes := r.Suite.wishes()
 	unwanted := func(thing string) bool {
 		return slices.ContainsFunc(wishes, func(wish string) bool {
-			return search.Negates(wish) && len(search.Shared(search.Terms(thing), search.Terms(wish))) > 0
+			return search.Negates(wish) && search.Shares(search.Terms(thing), search.Terms(wish))
 		})
 	}
 	if reshaped := r.Suite.changes("shape") && len(check.Columns(c.After)) == 0; !reshaped {
 		for _, column := range check.Columns(c.Before) {
-			if len(search.Shared(search.Terms(column), search.Terms(c.After))) == 0 && len(search.Terms(column)) > 0 && !unwanted(column) {
+			if !search.Shares(search.Terms(column), search.Terms(c.After)) && len(search.Terms(column)) > 0 && !unwanted(column) {
 				losses = append(losses, lostColumn+column)
 			}
 		}
@@ -143,7 +144,8 @@ func (r *Replay) prefer(ctx context.Context, c Case, wishes []string) (int, erro
 		if err != nil && !errors.Is(err, llm.ErrMalformed) && llm.KindOf(err) != llm.Empty {
 			return 0, err
 		}
-		if votes += v.Better; v.Better != "A" && v.Better != "B" {
+		votes += v.Better
+		if v.Better != "A" && v.Better != "B" {
 			break // the orders can no longer agree
 		}
 	}

@@ -31,7 +31,8 @@ func Corrected(s data.Store, turn data.Turn, now time.Time) (*data.Proposal, err
 		}
 	}
 	if StatesRule(turn.Reason) && aboutKind(turn.Reason, turn.Input) {
-		if idea.Reason = "you gave a lasting rule"; len(search.Shared(task, search.Terms(turn.Reason))) > 0 {
+		idea.Reason = "you gave a lasting rule"
+		if search.Shares(task, search.Terms(turn.Reason)) {
 			task = search.Shared(task, search.Terms(turn.Reason))
 		}
 	} else if len(idea.Turns) == 0 {
@@ -64,7 +65,7 @@ func isLesson(words, request string) bool {
 
 // aboutKind reports whether a lasting rule that is not general says enough to make a skill of.
 func aboutKind(rule, request string) bool {
-	return len(search.Shared(Subject(request), search.Terms(rule))) > 0 ||
+	return search.Shares(Subject(request), search.Terms(rule)) ||
 		(search.LineOf(rule).Has("these|those|them|such|like this|like that|this kind|this sort") || rulesOf(rule) != "") && !claim.General(rule, request)
 }
 
@@ -81,7 +82,7 @@ func sameWish(a, b string) bool {
 // asks for what the skill says already, or gives a lasting rule for the task that the skill is named after.
 func Meant(skill skills.Skill, turn data.Turn) bool {
 	named := search.Shared(Subject(turn.Input), search.Terms(turn.Reason)) // "commit messages" are not "team messages"
-	if StatesRule(turn.Reason) && len(search.Shared(named, search.Terms(skill.Name))) > 0 && knows(skill, named) {
+	if StatesRule(turn.Reason) && search.Shares(named, search.Terms(skill.Name)) && knows(skill, named) {
 		return true
 	}
 	return slices.ContainsFunc(strings.Split(skill.Body, "\n"), func(line string) bool { return sameWish(turn.Reason, unmarked(line)) })

@@ -83,7 +83,7 @@ func owned(guidelines []string, evidence []Exchange) string {
 			continue
 		}
 		wish := search.Lacking(search.Telling(search.Terms(said)), Subject(exchange.Request))
-		if at := slices.IndexFunc(guidelines, func(line string) bool { return len(search.Shared(wish, search.Terms(line))) > 0 }); at >= 0 {
+		if at := slices.IndexFunc(guidelines, func(line string) bool { return search.Shares(wish, search.Terms(line)) }); at >= 0 {
 			kept = append(kept, faithful(guidelines[at], said))
 		} else if order := search.Order(said); order != "" {
 			kept = append(kept, sentence(order))
@@ -155,9 +155,9 @@ func triggers(evidence []Exchange, paraphrases []string) []string {
 	common, used := search.Common(requests), slices.Concat(requests...)
 	for _, phrase := range paraphrases {
 		telling := search.Telling(search.Terms(phrase))
-		onTask := len(search.Shared(telling, common)) > 0
+		onTask := search.Shares(telling, common)
 		if prose(phrase) && len(strings.Fields(phrase)) <= maxTriggerWords && len(search.Terms(phrase)) >= 2 &&
-			(onTask || len(telling) >= 2 && len(search.Shared(telling, used)) == 0) {
+			(onTask || len(telling) >= 2 && !search.Shares(telling, used)) {
 			phrases = append(phrases, phrase)
 		}
 	}

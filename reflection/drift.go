@@ -48,7 +48,7 @@ func (r *Replay) unasked(cases []Case, guidelines string, said []string) (words 
 	var complaints []string
 	for _, complaint := range said {
 		terms := search.Telling(search.Terms(complaint + " " + rulesOf(complaint)))
-		if len(terms) > 0 && len(search.Shared(terms, search.Terms(guidelines))) == 0 {
+		if len(terms) > 0 && !search.Shares(terms, search.Terms(guidelines)) {
 			return nil
 		}
 		complaints = append(complaints, terms...)
@@ -61,7 +61,7 @@ func (r *Replay) unasked(cases []Case, guidelines string, said []string) (words 
 		usual = append(usual, search.Terms(c.Before)...)
 	}
 	for line := range strings.Lines(guidelines) {
-		if len(search.Shared(complaints, search.Terms(line))) > 0 {
+		if search.Shares(complaints, search.Terms(line)) {
 			continue
 		}
 		for _, word := range search.Words(line) {

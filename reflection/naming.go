@@ -19,7 +19,8 @@ func namingOf(evidence []Exchange) (n naming) {
 	var requests [][]string
 	for _, exchange := range evidence {
 		terms := Subject(exchange.Request)
-		requests, n.task = append(requests, terms), append(n.task, search.Shared(terms, search.Terms(exchange.Correction))...)
+		requests = append(requests, terms)
+		n.task = append(n.task, search.Shared(terms, search.Terms(exchange.Correction))...)
 	}
 	if len(requests) > 1 {
 		n.task = append(n.task, search.Common(requests)...)
@@ -30,7 +31,7 @@ func namingOf(evidence []Exchange) (n naming) {
 	n.particulars = search.Lacking(slices.Concat(requests...), n.task)
 	for _, exchange := range evidence {
 		for _, word := range search.Words(exchange.Correction + " " + exchange.Request) {
-			if terms := search.Terms(word); len(search.Shared(terms, n.task)) > 0 && len(search.Shared(terms, search.Terms(strings.Join(n.words, " ")))) == 0 {
+			if terms := search.Terms(word); search.Shares(terms, n.task) && !search.Shares(terms, search.Terms(strings.Join(n.words, " "))) {
 				n.words = append(n.words, word)
 			}
 		}
@@ -40,7 +41,7 @@ func namingOf(evidence []Exchange) (n naming) {
 
 func (n naming) misses(text string) bool {
 	terms := search.Terms(text)
-	return len(search.Shared(terms, n.task)) == 0 && len(search.Shared(terms, n.particulars)) > 0
+	return !search.Shares(terms, n.task) && search.Shares(terms, n.particulars)
 }
 
 // name replaces a name that does not name the task.
@@ -54,7 +55,7 @@ func (n naming) name(drafted string) string {
 // paraphrases keeps two of the model's triggers that name the task, and are no echo of a correction.
 func (n naming) paraphrases(drafted []string) []string {
 	kept := slices.DeleteFunc(drafted, func(phrase string) bool {
-		return len(n.task) > 0 && len(search.Shared(search.Terms(phrase), n.task)) == 0 || rulesOf(phrase) != "" && StatesRule(phrase)
+		return len(n.task) > 0 && !search.Shares(search.Terms(phrase), n.task) || rulesOf(phrase) != "" && StatesRule(phrase)
 	})
 	return kept[:min(len(kept), 2)]
 }

@@ -77,7 +77,7 @@ func complains(message string, request search.Request, asked, answer string) boo
 	if reports(w) {
 		return false
 	}
-	onTask := len(search.Shared(Subject(asked), search.Terms(message))) > 0
+	onTask := search.Shares(Subject(asked), search.Terms(message))
 	unmet := slices.DeleteFunc(check.Broken(check.Read(message), answer), func(c check.Check) bool {
 		return strings.HasPrefix(c.Rule, "Include") && !onTask && !w.Has("it|that|them") // any remark may quote something
 	})

@@ -75,7 +75,8 @@ func draft[T any](ctx context.Context, l Learner, format *llm.Format, input stri
 			hint = fmt.Sprintf("\n(Your last answer was refused: %v.)", fault)
 		}
 		answer, err := ask[T](ctx, l, format, conversation(format.Name, input+hint))
-		if fault = err; err == nil {
+		fault = err
+		if err == nil {
 			if fault = accept(answer); fault == nil {
 				return nil
 			}

@@ -26,7 +26,7 @@ func Gist(request search.Request, input string, previous data.Turn, earlier []st
 		return "" // a retry
 	}
 	for _, message := range earlier {
-		if len(search.Shared(telling, opening(message))) > 0 && search.Debugging(message) {
+		if search.Shares(telling, opening(message)) && search.Debugging(message) {
 			return "" // one more step of a debugging job
 		}
 	}

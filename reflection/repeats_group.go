@@ -183,7 +183,7 @@ func openEnded(root string) bool {
 func headedBy(root string, group []*request) bool {
 	common := len(commonTopics(group))
 	heads := count(group, func(r *request) bool {
-		return slices.Contains(r.heads, root) || count(group, func(other *request) bool { return len(search.Shared(r.heads, other.heads)) > 0 }) > 1
+		return slices.Contains(r.heads, root) || count(group, func(other *request) bool { return search.Shares(r.heads, other.heads) }) > 1
 	})
 	early := count(group, func(r *request) bool { return slices.Index(r.topics(), root) < 3 })
 	return 3*heads >= 2*len(group) && (early == len(group) || common > 1) ||

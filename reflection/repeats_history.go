@@ -79,7 +79,8 @@ func loadHistory(s data.Store, space string) (*history, error) {
 
 // enter makes vectors of one space the ones that count.
 func (h *history) enter(space string) error {
-	if h.centre = (centre{space: space}); space == "" {
+	h.centre = centre{space: space}
+	if space == "" {
 		return nil
 	}
 	var mean []byte
@@ -93,7 +94,8 @@ func (h *history) add(r *request) error {
 	const memory = 1000 // requests, so that the mean follows the owner's interests
 	var err error
 	if c := &h.centre; r.embedding != nil {
-		if c.count++; len(c.mean) != len(r.embedding) {
+		c.count++
+		if len(c.mean) != len(r.embedding) {
 			c.count, c.mean = 1, make([]float32, len(r.embedding))
 		}
 		for i, x := range r.embedding {
@@ -117,7 +119,8 @@ func (h *history) near(r *request, needed int) ([]*request, error) {
 		sharing, err := data.Column[int64](h.store, `SELECT r.turn FROM requests r CROSS JOIN turns t ON t.id = r.turn
 			WHERE r.turn IN (SELECT value FROM json_each(?)) AND r.turn <> ? AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(t.gist, value))`,
 			data.JSON(known), r.turn, data.JSON(r.topics()))
-		if turns = append(turns, sharing...); err != nil {
+		turns = append(turns, sharing...)
+		if err != nil {
 			return nil, err
 		}
 	}

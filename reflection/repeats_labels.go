@@ -79,7 +79,7 @@ func (h *history) namedAlike(r *request, all []*request, threshold int) []*reque
 		return members
 	}
 	// A name is borne out by a request that names its task with one of its words, even if each uses another.
-	stray := func(other *request) bool { return other.proposal != 0 || len(search.Shared(label, other.heads)) == 0 }
+	stray := func(other *request) bool { return other.proposal != 0 || !search.Shares(label, other.heads) }
 	if stray(r) {
 		return nil
 	}

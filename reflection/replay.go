@@ -96,7 +96,8 @@ func (r *Replay) Try(ctx context.Context, guidelines string) (Proof, error) {
 		}
 		proof.Cases = append(proof.Cases, c)
 	}
-	proof.Calls, proof.Breaks = r.spent, append(breaks(proof.Cases, rulesIn(guidelines)), r.drift(proof.Cases, guidelines)...)
+	proof.Calls = r.spent
+	proof.Breaks = append(breaks(proof.Cases, rulesIn(guidelines)), r.drift(proof.Cases, guidelines)...)
 	proof.Passed, proof.Summary = len(proof.Breaks) == 0, proof.summarise()
 	return proof, nil
 }
@@ -113,7 +114,8 @@ func (r *Replay) answer(ctx context.Context, use data.Turn, guidelines string) (
 		return "", err
 	}
 	answer, calls, err := r.Runner.Rerun(ctx, use, guidelines, ReplayBudget-r.spent)
-	if r.spent += calls; err == nil {
+	r.spent += calls
+	if err == nil {
 		if r.answers == nil {
 			r.answers = map[[2]string]string{}
 		}

@@ -63,7 +63,8 @@ type reading struct {
 // quotation. With nothing but small talk it makes no call. Turns is set even on an error.
 func (l Learner) Review(ctx context.Context, turns []data.Turn, notes *memory.Memory, zone *time.Location) (Findings, error) {
 	found, r, err := l.gatherTurns(turns, notes, zone)
-	if found.Facts = r.settled; err != nil || len(r.requests)+len(r.stated)+len(r.replies) == 0 {
+	found.Facts = r.settled
+	if err != nil || len(r.requests)+len(r.stated)+len(r.replies) == 0 {
 		return found, err
 	}
 	r.compare(notes)
@@ -97,7 +98,8 @@ func (l Learner) gatherTurns(turns []data.Turn, notes *memory.Memory, zone *time
 		}
 		request, statements, settled := l.read(turn, before)
 		unclear := Reaction(turn.Reaction) == Unclear && !l.Secrets.FoundIn(turn.Input)
-		if room -= llm.EstimateTokens(request) + 10; unclear {
+		room -= llm.EstimateTokens(request) + 10
+		if unclear {
 			room -= llm.EstimateTokens(turn.Input) + 20
 		}
 		for _, statement := range statements {
@@ -109,7 +111,9 @@ func (l Learner) gatherTurns(turns []data.Turn, notes *memory.Memory, zone *time
 		if newDay || full {
 			break
 		}
-		found.Turns, r.stated, r.settled = append(found.Turns, turn), append(r.stated, statements...), append(r.settled, settled...)
+		found.Turns = append(found.Turns, turn)
+		r.stated = append(r.stated, statements...)
+		r.settled = append(r.settled, settled...)
 		if unclear {
 			r.replies = append(r.replies, turn)
 		} else if request != "" {
@@ -124,7 +128,7 @@ func summary(written string, said []string) string {
 	if len(said) == 0 {
 		return ""
 	}
-	if !prose(written) || len(search.Shared(search.Terms(written), search.Terms(strings.Join(said, " ")))) == 0 {
+	if !prose(written) || !search.Shares(search.Terms(written), search.Terms(strings.Join(said, " "))) {
 		written = "The user said: " + strings.Join(each(said, func(s string) string { return search.Clip(s, 80) }), " / ")
 	}
 	return search.Clip(strings.TrimLeft(written, "# "), 400)

@@ -181,7 +181,8 @@ func (l *Library) examples(catalog *Catalog) ([]example, error) {
 	}
 	for i, text := range slices.Concat(past, standIns()) {
 		if !known[text] {
-			examples, known[text] = append(examples, example{text: text, skill: -1, standIn: i >= len(past)}), true
+			examples = append(examples, example{text: text, skill: -1, standIn: i >= len(past)})
+			known[text] = true
 		}
 	}
 	return examples, nil
@@ -194,7 +195,8 @@ func (l *Library) pastRequests(except []int64) ([]string, error) {
 	seen := map[string]bool{"": true}
 	for _, message := range messages {
 		if wording := search.Read(message, false).Wording; !seen[wording] {
-			if past, seen[wording] = append(past, wording), true; len(past) == maxPast {
+			past, seen[wording] = append(past, wording), true
+			if len(past) == maxPast {
 				break
 			}
 		}

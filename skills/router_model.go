@@ -198,7 +198,8 @@ func (m *model) bucket(buffer []byte, f search.Feature) ([]byte, error) {
 		from = m.ends[bucket-1]
 	}
 	size := postingSize * int(m.ends[bucket]-from)
-	if buffer = slices.Grow(buffer[:0], size)[:size]; size == 0 {
+	buffer = slices.Grow(buffer[:0], size)[:size]
+	if size == 0 {
 		return buffer, nil
 	}
 	_, err := m.file.ReadAt(buffer, m.start+postingSize*int64(from))

@@ -30,5 +30,5 @@ func (e Entry) namedBy(request search.Request) bool {
 	}
 	recurring, universal := held(search.Telling(asked), 2), held(search.Telling(strings.Fields(triggers[0])), len(triggers))
 	sole := len(universal) == 1 && slices.Contains(asked, universal[0]) && len(search.Telling(name)) <= 2
-	return len(search.Shared(recurring, name)) > 0 && (len(recurring) > 1 || sole && len(held(asked, 1)) > 1)
+	return search.Shares(recurring, name) && (len(recurring) > 1 || sole && len(held(asked, 1)) > 1)
 }

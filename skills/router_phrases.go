@@ -145,7 +145,8 @@ func (r *phrasebook) score(entry Entry, request search.Request, query search.Vec
 			if i == len(lines)-1 && namesTask(lines[2:i], phrase, request) {
 				holds = max(holds, Confident+0.1)
 			}
-			if best = max(best, holds); i > 1 { // the name is no trigger
+			best = max(best, holds)
+			if i > 1 { // the name is no trigger
 				held = max(held, holds)
 			}
 		}

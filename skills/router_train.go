@@ -78,10 +78,14 @@ func (t *trainer) readWords() {
 			at, known := positions[f]
 			if !known {
 				at = int32(len(t.features))
-				positions[f], t.features, counts, t.holders = at, append(t.features, f), append(counts, 0), append(t.holders, nil)
+				positions[f] = at
+				t.features = append(t.features, f)
+				counts = append(counts, 0)
+				t.holders = append(t.holders, nil)
 			}
 			rows[i].index[k] = at
-			if counts[at]++; e.skill >= 0 && f.Content() {
+			counts[at]++
+			if e.skill >= 0 && f.Content() {
 				t.holders[at] = append(t.holders[at], i)
 			}
 		}

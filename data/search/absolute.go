@@ -44,7 +44,8 @@ func wordSpans(text string) (spans [][2]int) {
 		if inWord && (!open || unspaced(r)) {
 			spans = append(spans, [2]int{i, i})
 		}
-		if open = inWord && !unspaced(r); inWord {
+		open = inWord && !unspaced(r)
+		if inWord {
 			spans[len(spans)-1][1] = i + utf8.RuneLen(r)
 		}
 	}

@@ -137,7 +137,8 @@ func Pieces(text string, limit int) (parts []string) {
 				space = at
 			}
 			if count++; count > limit {
-				if end = at; sentence > at/3 {
+				end = at
+				if sentence > at/3 {
 					end = sentence
 				} else if space > at/3 {
 					end = space

@@ -25,7 +25,8 @@ func (l Line) cut(phrases string, onlyOpening bool) (before, after Line, found b
 		if !strings.Contains(string(l), phrase) {
 			continue
 		}
-		if phrase = " " + phrase; !partial {
+		phrase = " " + phrase
+		if !partial {
 			phrase += " "
 		}
 		if at := strings.Index(string(l), phrase); at == 0 || at > 0 && !opening && !onlyOpening {

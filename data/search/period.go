@@ -37,7 +37,8 @@ func ReadQuery(text string, now time.Time) Query {
 		if spans := r.calendar(); spans != nil {
 			period, named = append(period, spans...), append(named, words[start:r.at]...)
 		} else if spans := r.relative(); spans != nil {
-			if period = append(period, spans...); recurs(r.words[r.at-1]) {
+			period = append(period, spans...)
+			if recurs(r.words[r.at-1]) {
 				named = append(named, words[r.at-1]) // "I swim on Fridays"
 			}
 		} else {
@@ -281,7 +282,8 @@ func (r *dateReader) yearly(month, day, shift int, shifted bool) Period {
 	period := Period{r.date(year, month, day)}
 	for _, other := range []int{1, -1, -2, -3, -4} {
 		span := r.date(year+other, month, day)
-		if span.Weight = 0.6; other > 0 {
+		span.Weight = 0.6
+		if other > 0 {
 			span.Weight = 0.9
 		}
 		period = append(period, span)

@@ -104,7 +104,8 @@ func (r Request) Heads() []string {
 	var terms []string
 	most, owned := 2, 0
 	for _, word := range words {
-		switch owned--; {
+		owned--
+		switch {
 		case word == "my":
 			owned = 3
 		case is(word, stop):

@@ -57,10 +57,12 @@ func (q Query) Weights(holders []int, texts int) []float64 {
 	unheld := 0.6 * rarity(1)
 	weights := make([]float64, len(q.Keys), len(q.Keys)+1)
 	for i, key := range q.Keys {
-		if weights[i] = unheld; holders[i] > 0 {
+		weights[i] = unheld
+		if holders[i] > 0 {
 			weights[i] = rarity(holders[i])
 		}
-		if weights[i] *= 0.3 + 0.7*Weight(key); i >= q.Subject {
+		weights[i] *= 0.3 + 0.7*Weight(key)
+		if i >= q.Subject {
 			weights[i] /= 3
 		}
 	}
@@ -158,7 +160,8 @@ func (r Ranking) Blend(worded, near []Hit, limit int) []Hit {
 		gain, place := meaning*(n.Nearness-floor)/max(near[0].Nearness-floor, leastSpread), n.Slot.Place()
 		hit := byPlace[place]
 		hit.Slot, hit.Nearness, hit.Score = n.Slot, n.Nearness, hit.Score+gain
-		if byPlace[place] = hit; r.Context && place.Position() < Positions-1 {
+		byPlace[place] = hit
+		if r.Context && place.Position() < Positions-1 {
 			raise(place+1<<traitBits, toNext*gain)
 		}
 		if r.Context && place.Position() > 0 {

@@ -68,7 +68,8 @@ func Read(message string, inChat bool) Request {
 	r.Terms = Terms(r.Instruction)
 	r.Terms = r.Terms[:min(len(r.Terms), maxInstructionTerms)]
 	words, telling := lead(Words(r.Instruction)), len(Telling(r.Terms))
-	if r.Wording = r.Instruction; telling == 0 {
+	r.Wording = r.Instruction
+	if telling == 0 {
 		r.Wording = Clip(strings.Join(own, " "), maxWording)
 	}
 	switch {

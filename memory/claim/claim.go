@@ -69,7 +69,8 @@ func Read(text string) Claim {
 
 func (c *Claim) readSubject() {
 	typed, words := strings.Fields(c.Text), c.line.Words()
-	if c.predicate = c.line; len(typed) < 2 || len(words) < 2 || slices.Equal(words[2:min(len(words), 4)], []string{"and", "i"}) {
+	c.predicate = c.line
+	if len(typed) < 2 || len(words) < 2 || slices.Equal(words[2:min(len(words), 4)], []string{"and", "i"}) {
 		return
 	}
 	if !search.Among(words[0], mine) {

@@ -27,7 +27,7 @@ func (c Claim) Bearing() func(*Earlier) Relation {
 	sharing := map[string]bool{}
 	shares := func(word string) bool {
 		if _, known := sharing[word]; !known {
-			sharing[word] = len(search.Shared(search.Terms(word), terms)) > 0
+			sharing[word] = search.Shares(search.Terms(word), terms)
 		}
 		return sharing[word]
 	}

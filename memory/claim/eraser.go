@@ -69,7 +69,7 @@ func (e *Eraser) Covers(fact string) bool {
 		c := Read(fact)
 		return slices.Contains(c.slots, e.slot) && !c.other()
 	}
-	if len(e.claim.slots) > 0 && len(search.Shared(e.topic, e.terms(fact))) > 0 && e.claim.To(Read(fact)) == Repeats {
+	if len(e.claim.slots) > 0 && search.Shares(e.topic, e.terms(fact)) && e.claim.To(Read(fact)) == Repeats {
 		return true
 	}
 	return slices.ContainsFunc(search.Sentences(fact), func(sentence string) bool { return e.onTopic(sentence, e.terms(sentence)) })
@@ -94,7 +94,7 @@ func (e *Eraser) anothers(sentence string) bool {
 		return false
 	}
 	words := search.Words(sentence)
-	at := slices.IndexFunc(words, func(w string) bool { return len(search.Shared(e.topic, e.terms(w))) > 0 })
+	at := slices.IndexFunc(words, func(w string) bool { return search.Shares(e.topic, e.terms(w)) })
 	if at < 1 || search.LineOf(sentence).Has(self+"|you|youre") || slices.ContainsFunc(words[at-1:], func(w string) bool { return search.Among(w, mine+"|your") }) {
 		return false // it may speak of the user too
 	}
@@ -147,7 +147,7 @@ func (e *Eraser) Spare(term string) {
 // Erase takes out each sentence that repeats the topic or a fact, and each mark. The rest stays
 // byte for byte. near says that the text was written with a fact in view, so that less is enough.
 func (e *Eraser) Erase(text string, near bool) string {
-	if all := e.terms(text); !within(e.topic, all) && !e.repeats(all, near) && len(search.Shared(e.marks, all)) == 0 {
+	if all := e.terms(text); !within(e.topic, all) && !e.repeats(all, near) && !search.Shares(e.marks, all) {
 		return text
 	}
 	var kept strings.Builder
@@ -166,7 +166,7 @@ func (e *Eraser) Erase(text string, near bool) string {
 func (e *Eraser) Finds(text string) bool { return e.Erase(text, false) != text }
 
 func (e *Eraser) repeats(terms []string, near bool) bool {
-	return near && len(search.Shared(e.values, terms)) > 0 || slices.ContainsFunc(e.facts, func(fact []string) bool {
+	return near && search.Shares(e.values, terms) || slices.ContainsFunc(e.facts, func(fact []string) bool {
 		shared := len(search.Shared(fact, terms))
 		return near && 2*shared > len(fact) || shared > 1 && 4*shared >= 3*len(fact)
 	})
@@ -179,7 +179,7 @@ func (e *Eraser) unmark(sentence string) string {
 		word := sentence[:len(sentence)-len(strings.TrimLeftFunc(sentence, inWord))]
 		rest := strings.TrimLeftFunc(sentence[len(word):], func(r rune) bool { return !inWord(r) })
 		gap := sentence[len(word) : len(sentence)-len(rest)]
-		if len(search.Shared(e.marks, e.terms(word))) > 0 {
+		if search.Shares(e.marks, e.terms(word)) {
 			word = Gone
 		}
 		kept.WriteString(word + gap)
@@ -195,7 +195,8 @@ func pieces(text string) iter.Seq[string] {
 			start, previous := 0, ' '
 			for i, r := range row {
 				ends := r == ' ' && strings.ContainsRune(".!?", previous) || strings.ContainsRune("。！？", previous)
-				if previous = r; !ends || len(search.Sentences(row[max(start, i-12):i]+" x")) < 2 { // "Dr." ends nothing
+				previous = r
+				if !ends || len(search.Sentences(row[max(start, i-12):i]+" x")) < 2 { // "Dr." ends nothing
 					continue
 				}
 				if !yield(row[start:i]) {

@@ -55,7 +55,7 @@ func (c Claim) fills(s slot) bool {
 	case s.name == "home" && value.Has(software), s.name == "language" && !nationality(words[0]):
 		return false
 	case cased || s.name == "car":
-		return len(search.Shared(known, words[:min(len(words), 2)])) > 0
+		return search.Shares(known, words[:min(len(words), 2)])
 	}
 	return !value.Has("of")
 }

@@ -161,7 +161,8 @@ func clauses(words string) (all []clause) {
 		c := clause{cased: strings.TrimSpace(part), text: strings.ToLower(strings.TrimSpace(part))}
 		n := strings.Count(part, "¤")
 		c.quotes, quotes = quotes[:n], quotes[n:]
-		if c.before, before = before, ""; n == 0 {
+		c.before, before = before, ""
+		if n == 0 {
 			before = c.text
 		}
 		c.lacks = c.has(`\b(didn't|did not|forgot|missed|missing|isn't|is not|wasn't|aren't|are not|(that's|it's) not|(has|there's|there is) no|where('s| is| are)|left (out|off))\b`)

@@ -52,7 +52,8 @@ func openFolder(ctx context.Context, folder string) (*tree, error) {
 	}
 	t, count := &tree{name: filepath.Base(folder), close: func() { _ = root.Close() }}, 0
 	err = fs.WalkDir(root.FS(), ".", func(name string, item fs.DirEntry, err error) error {
-		switch count++; {
+		count++
+		switch {
 		case err != nil:
 			return err
 		case count > maxEntries:
