@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,9 +53,12 @@ func (a *app) setUpChannel(ctx context.Context, ch config.Channel) error {
 	if err != nil {
 		return err
 	}
-	for i := len(given) - 1; i >= 0; i-- { // the first switches the channel on
-		set := map[bool]func(context.Context, data.Home, string, string) error{true: config.SetSecret, false: config.Set}[given[i].Secret]
-		if err := set(ctx, a.home, ch.Key(given[i]), values[given[i].Key]); err != nil {
+	for _, s := range slices.Backward(given) { // the first switches the channel on
+		set := config.Set
+		if s.Secret {
+			set = config.SetSecret
+		}
+		if err := set(ctx, a.home, ch.Key(s), values[s.Key]); err != nil {
 			return err
 		}
 	}
