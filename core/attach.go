@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -108,7 +107,7 @@ func (t *turn) blind() string {
 
 // unpack adds one attachment to its message m. room is the most that its text may take, in tokens.
 func (a *AgentCore) unpack(ctx context.Context, t, m *turn, index int, file Attachment, room int) (err error) {
-	name, kind := fileName(file.Name), http.DetectContentType(file.Data)
+	name := fileName(file.Name)
 	if file.Voice {
 		return a.listen(ctx, t, m, name, file.Data)
 	}
@@ -121,9 +120,9 @@ func (a *AgentCore) unpack(ctx context.Context, t, m *turn, index int, file Atta
 		}
 		label += ", saved as " + place
 	}
-	switch {
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
-		t.images = append(t.images, llm.Image{Type: kind, Data: file.Data})
+	switch image, isImage := llm.AsImage(file.Data); {
+	case isImage:
+		t.images = append(t.images, image)
 	case slices.Contains([]string{".ogg", ".oga", ".opus", ".mp3", ".m4a", ".wav", ".flac"}, strings.ToLower(path.Ext(name))):
 		text, err = a.transcribe(ctx, t, name, file.Data)
 	case a.Tools.TextOf != nil:

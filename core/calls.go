@@ -78,9 +78,12 @@ func (a *AgentCore) admit(ctx context.Context, t *turn, s *step, written llm.Too
 	if err != nil {
 		return err
 	}
-	scope := tools.Scope{Home: a.DB.Home, Agent: a.agent, Folders: gate.Rules.Values(tools.FolderRule)}
+	env := tools.Env{
+		Session: t.Session, Room: loop.ResultRoom(t.models.Chat.Window), Secrets: a.models.Load().Secrets, Hosts: gate.Rules.Values(tools.HostRule),
+		Scope: tools.Scope{Home: a.DB.Home, Agent: a.agent, Folders: gate.Rules.Values(tools.FolderRule)},
+	}
 	s.Decision = denied
-	if s.call, err = tool.Prepare(tools.Env{Session: t.Session, Scope: scope, Room: loop.ResultRoom(t.models.Chat.Window), Hosts: gate.Rules.Values(tools.HostRule), Redact: a.redact}, args); err != nil {
+	if s.call, err = tool.Prepare(env, args); err != nil {
 		return err
 	}
 	s.Summary, s.Effect = search.Clip(a.redact(cmp.Or(s.call.Summary, s.Tool)), 200), s.call.Effect.String()

@@ -8,6 +8,8 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"net/http"
+	"slices"
 	"time"
 )
 
@@ -36,6 +38,15 @@ type Message struct {
 type Image struct {
 	Type string // image/png, image/jpeg, image/gif or image/webp
 	Data []byte
+}
+
+// ImageTypes lists the kinds of picture that every provider takes.
+func ImageTypes() []string { return []string{"image/png", "image/jpeg", "image/gif", "image/webp"} }
+
+// AsImage reports by its content whether a file is such a picture.
+func AsImage(content []byte) (Image, bool) {
+	kind := http.DetectContentType(content)
+	return Image{Type: kind, Data: content}, slices.Contains(ImageTypes(), kind)
 }
 
 // ToolCall is a model's request to run a tool.

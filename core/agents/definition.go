@@ -61,9 +61,11 @@ func (k Kit) Has(tool tools.Tool) bool {
 // Unknown returns the entries that name none of the tools there are.
 func (k Kit) Unknown(all []tools.Tool) (entries []string) {
 	for i, entry := range slices.Concat(k.Tools, k.MCP) {
-		if entry != "*" && !slices.ContainsFunc(all, func(tool tools.Tool) bool {
-			return i < len(k.Tools) && matches([]string{entry}, tool.Name) || i >= len(k.Tools) && tool.Server != "" && matches([]string{entry}, tool.Server)
-		}) {
+		alone := Kit{Tools: []string{entry}}
+		if i >= len(k.Tools) {
+			alone = Kit{Tools: []string{}, MCP: []string{entry}}
+		}
+		if entry != "*" && !slices.ContainsFunc(all, alone.Has) {
 			entries = append(entries, entry)
 		}
 	}
@@ -95,7 +97,8 @@ func Parse(name, text string, now time.Time) (Agent, error) {
 	a := Agent{Name: name, Instructions: strings.TrimSpace(text)}
 	if first, _, _ := strings.Cut(a.Instructions, "\n"); strings.TrimSpace(first) == "---" {
 		fields, body, err := skills.FrontMatter(text)
-		if a.Instructions = strings.TrimSpace(body); err == nil {
+		a.Instructions = strings.TrimSpace(body)
+		if err == nil {
 			err = cmp.Or(indentedSetting(text[:len(text)-len(body)], fields), a.readFields(fields, now))
 		}
 		if err != nil {
@@ -155,7 +158,8 @@ func (a *Agent) readFields(fields *yaml.Node, now time.Time) error {
 		default:
 			err = a.readField(key, value, now)
 		}
-		if seen[key] = true; err != nil {
+		seen[key] = true
+		if err != nil {
 			return &skills.SyntaxError{Line: pair[0].Line, Problem: key + ": " + err.Error()}
 		}
 	}

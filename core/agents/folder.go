@@ -177,21 +177,12 @@ func (f *Folder) Scan() (usable []Agent, problems []error) {
 
 // Read returns the text of an AGENT.md, valid or not. It is empty if there is none.
 func (f *Folder) Read(name string) (string, error) {
-	text, err := data.ReadText(f.Path(name), MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return text, err
+	return data.ReadOptional(f.Path(name), MaxSize)
 }
 
 // Change runs a change to the folder, one at a time across processes.
 func (f *Folder) Change(ctx context.Context, change func() error) error {
-	unlock, err := f.Home.Lock(ctx, "agents")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return change()
+	return f.Home.Locked(ctx, "agents", change)
 }
 
 // Archive moves an agent's folder out of use, and returns its name in the archive.

@@ -65,7 +65,8 @@ func (g Guided) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk
 // user's message: after it, a small model denies that it could have got them.
 func (g Guided) account(req llm.Request) llm.Request {
 	first := slices.IndexFunc(req.Messages, func(m llm.Message) bool { return len(m.Calls) > 0 })
-	if req.Tools = nil; first < 0 {
+	req.Tools = nil
+	if first < 0 {
 		return req
 	}
 	opening := req.Messages[first-1].Text

@@ -139,7 +139,8 @@ func (p *prompt) fit() {
 		p.steps[i] = slices.DeleteFunc(p.steps[i], func(e *entry) bool { return e.Role != llm.User }) // what the user said stays
 	}
 	for len(p.history) > 0 && (over() > 0 || p.history[0].Role != llm.User) {
-		if p.history = p.history[1:]; last < 0 {
+		p.history = p.history[1:]
+		if last < 0 {
 			p.refused++
 		}
 	}

@@ -96,7 +96,8 @@ func parseCalls(text string) (calls []llm.ToolCall, bodies []string) {
 			continue
 		}
 		found := parseBody(body)
-		if bodies = append(bodies, body); len(found) == 0 {
+		bodies = append(bodies, body)
+		if len(found) == 0 {
 			return nil, bodies
 		}
 		calls = append(calls, found...)

@@ -52,7 +52,10 @@ func mend(text string) (mended string, ambiguous bool) {
 		switch word := bare().FindString(text[i:min(len(text), i+80)]); {
 		case b == '"' || b == '\'' && strings.IndexByte("{[,:", previous) >= 0:
 			quoted, length, closed, mixed := readString(text[i:])
-			out, i, b, ambiguous = append(out, quoted...), i+length-1, '"', ambiguous || mixed
+			out = append(out, quoted...)
+			i += length - 1
+			b = '"'
+			ambiguous = ambiguous || mixed
 			if !closed {
 				return string(out), ambiguous
 			}
@@ -91,7 +94,9 @@ func readString(text string) (quoted []byte, length int, closed, mixed bool) {
 		case b == '\\' && i+1 < len(text):
 			i++
 			escaped := escape(text[i])
-			quoted, stray, control = append(quoted, escaped...), stray || len(escaped) == 3, control || strings.IndexByte("bfnrt", text[i]) >= 0
+			quoted = append(quoted, escaped...)
+			stray = stray || len(escaped) == 3
+			control = control || strings.IndexByte("bfnrt", text[i]) >= 0
 		case b == text[0]:
 			return append(quoted, '"'), i + 1, true, stray && control
 		case b < ' ' || b == '"':

@@ -16,24 +16,6 @@ var (
 	ErrExpired   = errors.New("expired")
 )
 
-// verdict is a failure that says what to do next.
-type verdict struct {
-	error
-	wait  time.Duration
-	final bool
-}
-
-func (v verdict) Unwrap() error { return v.error }
-
-// RetryAfter marks a failure after which the service has named a wait, such as a
-// 429. The task is tried again after exactly that long, and no attempt is counted.
-func RetryAfter(wait time.Duration, err error) error {
-	return verdict{error: err, wait: max(wait, time.Millisecond)}
-}
-
-// Permanent marks a failure that trying again cannot mend. The task gives up at once.
-func Permanent(err error) error { return verdict{error: err, final: true} }
-
 func leaseName(id int64) string { return fmt.Sprintf("task %d", id) }
 
 // Leased reports whether a living process is running the task.

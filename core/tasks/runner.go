@@ -177,7 +177,8 @@ func (p *pool) start(ctx context.Context) (sleep time.Duration, err error) {
 			task.cancel(ErrCancelled)
 		} else if !mine && t.Priority >= p.floor && room[t.Priority] > 0 {
 			release, lockErr := p.DB.Home.TryLock(leaseName(t.ID))
-			if err = errors.Join(err, lockErr); release == nil {
+			err = errors.Join(err, lockErr)
+			if release == nil {
 				sleep = recheck
 				continue
 			}

@@ -99,7 +99,8 @@ func (rules Rules) command(words []string) bool {
 func spell(words []string) string {
 	spelt := make([]string, len(words))
 	for i, word := range words {
-		if spelt[i] = word; word == "" || strings.ContainsFunc(word, func(r rune) bool { return r == '"' || r == ' ' || !unicode.IsPrint(r) }) {
+		spelt[i] = word
+		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r == '"' || r == ' ' || !unicode.IsPrint(r) }) {
 			spelt[i] = strconv.Quote(word)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"hone/data"
 	"hone/llm"
 )
 
@@ -84,9 +85,8 @@ type Env struct {
 	Room    int // the tokens that a result may take before it is cut
 	// Hosts lists the hosts, as "name" or "name:port", that may have a private address.
 	Hosts []string
-	// Redact removes known secrets. The core applies it to every result; a tool
-	// needs it only before it shortens or stores a text itself.
-	Redact func(string) string
+	// The core redacts Secrets in every result; a tool needs them only before it shortens or stores a text itself.
+	Secrets data.Secrets
 }
 
 // Call is a call whose arguments are valid, ready for the gate.

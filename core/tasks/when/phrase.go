@@ -225,7 +225,8 @@ func (p *phrase) partOfDay() bool {
 	if i < 0 || p.daytime != 0 || lead == 0 && p.hasDay() {
 		return false
 	}
-	if p.daytime, p.dated = []int{morning, afternoon, evening, night}[i%4], p.dated || lead == 0; i >= 4 {
+	p.daytime, p.dated = []int{morning, afternoon, evening, night}[i%4], p.dated || lead == 0
+	if i >= 4 {
 		p.every, p.count = cmp.Or(p.every, day), max(p.count, 1)
 	}
 	return lead >= 0 || p.count > 0 || p.hasDay()
@@ -250,7 +251,8 @@ func (p *phrase) time() bool {
 
 // timeZone takes "Europe/Berlin", "in Tokyo time", "UTC" or "PST", after the time that it is for.
 func (p *phrase) timeZone() bool {
-	if p.take("in"); p.zone != nil || p.done() || len(p.clocks) == 0 && p.daytime == 0 {
+	p.take("in")
+	if p.zone != nil || p.done() || len(p.clocks) == 0 && p.daytime == 0 {
 		return false
 	}
 	if p.take("my time|local time") {
@@ -262,10 +264,8 @@ func (p *phrase) timeZone() bool {
 		return true
 	}
 	names := []string{strings.Trim(p.source[p.words[p.at].start:p.words[p.at].end], `(",.;:!?)`)}
-	if i := p.which("utc|gmt|et|est|edt|eastern|ct|cdt|central|mt|mst|mdt|pt|pst|pdt|pacific|cet|cest|bst"); i >= 0 {
-		zones := slices.Concat(slices.Repeat([]string{"UTC"}, 2), slices.Repeat([]string{"America/New_York"}, 4), slices.Repeat([]string{"America/Chicago"}, 3),
-			slices.Repeat([]string{"America/Denver"}, 3), slices.Repeat([]string{"America/Los_Angeles"}, 4), []string{"Europe/Berlin", "Europe/Berlin", "Europe/London"})
-		names = zones[i : i+1]
+	if name := p.zoneByLetters(); name != "" {
+		names = []string{name}
 		p.take("time")
 	} else if strings.Contains(p.peek(), "/") {
 		p.at++
@@ -279,6 +279,20 @@ func (p *phrase) timeZone() bool {
 		}
 	}
 	return p.zone != nil
+}
+
+// zoneByLetters takes an abbreviation such as "PST", and names its zone.
+func (p *phrase) zoneByLetters() string {
+	for _, zone := range [][2]string{
+		{"utc|gmt", "UTC"}, {"cet|cest", "Europe/Berlin"}, {"bst", "Europe/London"},
+		{"et|est|edt|eastern", "America/New_York"}, {"ct|cdt|central", "America/Chicago"},
+		{"mt|mst|mdt", "America/Denver"}, {"pt|pst|pdt|pacific", "America/Los_Angeles"},
+	} {
+		if p.take(zone[0]) {
+			return zone[1]
+		}
+	}
+	return ""
 }
 
 // utcOffset reads "utc+3" or "gmt-03:30", in seconds.

@@ -104,7 +104,8 @@ func read(text string, now time.Time, ordered bool) (r Request, err error) {
 	p := newPhrase(text)
 	written := p.words
 	for last := len(p.words) - 1; last > 0 && p.words[last].filler(); last-- {
-		if p.words = p.words[:last]; written[last].text == "please" || written[last].text == "thanks" {
+		p.words = p.words[:last]
+		if written[last].text == "please" || written[last].text == "thanks" {
 			written = p.words
 		}
 	}
@@ -113,7 +114,8 @@ func read(text string, now time.Time, ordered bool) (r Request, err error) {
 	p.skipPoliteness()
 	var end int
 	wakes := p.begins("wake me|set an alarm")
-	switch r.Remind = true; {
+	r.Remind = true
+	switch {
 	case p.take("set a timer for"):
 		end, err = p.reminder(p.try((*phrase).span))
 	case p.take(reminders), led && p.begins("tell me to") && p.take("tell me"):
@@ -129,13 +131,22 @@ func read(text string, now time.Time, ordered bool) (r Request, err error) {
 	if end == len(p.words) { // an emoji that ends the text is part of it
 		p.words, end = written, len(written)
 	}
-	if r.Text = p.text(end); wakes && p.daytime == 0 && p.wait == 0 && p.every != minute && p.every != hour && !p.napping(now) {
+	r.Text = p.text(end)
+	if wakes && p.daytime == 0 && p.wait == 0 && p.every != minute && p.every != hour && !p.napping(now) {
 		p.daytime = morning
 	}
 	if r.Timing, err = p.timing(now); errors.Is(err, errUnclear) && !ordered {
-		err = map[bool]error{true: ErrNoTime, false: ErrNoRequest}[r.Remind]
+		err = unreadable(r.Remind)
 	}
 	return r, err
+}
+
+// unreadable is the error for a text that could not be read, and that surely asks for a reminder or may not.
+func unreadable(surely bool) error {
+	if surely {
+		return ErrNoTime
+	}
+	return ErrNoRequest
 }
 
 // Asks reports whether a short message only asks which reminders there are, or to cancel one.
@@ -192,27 +203,29 @@ func (p *phrase) text(end int) string {
 
 // reminder reads what follows "remind me" and its time, and returns where the reminder's text ends.
 func (p *phrase) reminder(timed bool) (end int, err error) {
+	const none, to, of = -1, 0, 3
 	link := p.which("to|that|about|of")
-	hazy := link < 0 && !p.done() && (digit(p.source[p.words[p.at].start]) || p.begins("at|in|on|every|next|after|before|later|soon|twice|a|an")) &&
+	hazy := link == none && !p.done() && (digit(p.source[p.words[p.at].start]) || p.begins("at|in|on|every|next|after|before|later|soon|twice|a|an")) &&
 		p.holds(len(p.words), "to") && !p.holds(len(p.words), "how|what|why|which|who") // "in a few minutes to call"
-	unread := map[bool]error{true: ErrNoTime, false: ErrNoRequest}[timed || link == 0 || hazy]
+	unread := unreadable(timed || link == to || hazy)
 	bare := timed && (p.done() || strings.HasSuffix(p.source[:p.words[p.at-1].end], ":") ||
 		p.wait != 0 && letter(p.source[p.words[p.at].start]) && !p.holds(min(p.at+4, len(p.words)), "to|before|after|from|or|what|how")) // "in 10 min call Ann"
-	if link < 0 && !bare || p.holds(len(p.words), "remind me|except|unless|until|starting") || p.asksMore() || !timed && p.begins("what|how|why|who|where|when") {
+	if link == none && !bare || p.holds(len(p.words), "remind me|except|unless|until|starting") || p.asksMore() || !timed && p.begins("what|how|why|who|where|when") {
 		return 0, unread
 	}
 	before := *p
-	if end = p.trailing(); !timed {
-		if end == len(p.words) || p.mentionsTime(end) || p.qualified(end) || link == 3 && !p.exact() {
+	end = p.trailing()
+	if !timed {
+		if end == len(p.words) || p.mentionsTime(end) || p.qualified(end) || link == of && !p.exact() {
 			return 0, unread
 		}
 		return end, nil
 	}
 	// What ends the text may be about the thing itself: "at 8 that the train leaves at 9", "at 8 to pack for the trip tomorrow".
-	if link != 0 || p.every == before.every && (before.begins("book|reserve|schedule|arrange|set") || before.exact() && before.holds(end, "for|about|prepare")) {
+	if link != to || p.every == before.every && (before.begins("book|reserve|schedule|arrange|set") || before.exact() && before.holds(end, "for|about|prepare")) {
 		*p, end = before, len(p.words)
 	}
-	if p.limited(end) || link == 0 && p.goesOn(end) {
+	if p.limited(end) || link == to && p.goesOn(end) {
 		return 0, unread
 	}
 	return end, nil
@@ -221,7 +234,8 @@ func (p *phrase) reminder(timed bool) (end int, err error) {
 // job returns where a job's text ends. In conversation only the unmistakable forms count.
 func (p *phrase) job(timed, ordered bool) (end int, err error) {
 	known := p.begins(verbs) || strings.HasPrefix(p.peek(), "/") || p.begins("run") && p.holds(len(p.words), "skill")
-	switch end = len(p.words); {
+	end = len(p.words)
+	switch {
 	case p.done(), !ordered && (p.begins("check in|check out|check this|run the numbers") || p.asksMore()):
 		return 0, ErrNoRequest
 	case timed && ordered:

@@ -16,7 +16,8 @@ func (p *phrase) timing(now time.Time) (t Timing, err error) {
 	if p.zone != nil {
 		now = now.In(p.zone)
 	}
-	if t.Zone = zoneName(now); p.every != noUnit {
+	t.Zone = zoneName(now)
+	if p.every != noUnit {
 		return p.repeating(t, now)
 	}
 	if len(p.clocks) > 1 || len(p.weekdays) > 1 && !p.weekend {
@@ -109,7 +110,8 @@ func addMonths(date time.Time, months int) time.Time {
 
 func (p *phrase) repeating(t Timing, now time.Time) (_ Timing, err error) {
 	name := [...]string{"", "second", "minute", "hour", "day", "week", "month", "year"}[p.every]
-	if t.Words = "every " + name; p.count > 1 {
+	t.Words = "every " + name
+	if p.count > 1 {
 		t.Words = fmt.Sprintf("every %d %ss", p.count, name)
 	}
 	every := time.Duration(p.count) * p.every.length()
@@ -149,14 +151,16 @@ func (p *phrase) calendar(t Timing, now time.Time) (Timing, error) {
 				numbers, names = append(numbers, fmt.Sprint(int(d))), append(names, d.String())
 			}
 		}
-		if weekdays, t.Words = strings.Join(numbers, ","), "every "+list(names); weekdays == "1,2,3,4,5" {
+		weekdays, t.Words = strings.Join(numbers, ","), "every "+list(names)
+		if weekdays == "1,2,3,4,5" {
 			t.Words = "every weekday"
 		}
 	case p.every > week && p.day == -1:
 		date, t.Words = "L", t.Words+" on the last day"
 	case p.every > week:
 		date = fmt.Sprint(cmp.Or(p.day, now.Day()))
-		if t.Words += " on day " + date; p.every == month && cmp.Or(p.day, now.Day()) > 28 {
+		t.Words += " on day " + date
+		if p.every == month && cmp.Or(p.day, now.Day()) > 28 {
 			t.Words = strings.Replace(t.Words, "month", "month that is long enough,", 1)
 		}
 	}
@@ -172,7 +176,9 @@ func (p *phrase) calendar(t Timing, now time.Time) (Timing, error) {
 		if slices.Contains(hours, fmt.Sprint(h)) { // "at 8 and 8"
 			h = (h + 12) % 24
 		}
-		if hours, shown = append(hours, fmt.Sprint(h)), append(shown, fmt.Sprintf("%02d:%02d", h, k.minute)); k.minute != p.clocks[0].minute {
+		hours = append(hours, fmt.Sprint(h))
+		shown = append(shown, fmt.Sprintf("%02d:%02d", h, k.minute))
+		if k.minute != p.clocks[0].minute {
 			return t, errors.New("the times of one schedule must have the same minutes; make one for each")
 		}
 	}

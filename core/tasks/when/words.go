@@ -219,7 +219,8 @@ func (c *cursor) clock() (k clock, plain, ok bool) {
 		ok = ok && (k.hour <= 12 || half%2 == 1)
 		k.hour, k.sure, plain = k.hour%12+half%2*12, true, false
 	}
-	if ok = ok && k.hour < 24 && k.minute < 60; shift != 0 {
+	ok = ok && k.hour < 24 && k.minute < 60
+	if shift != 0 {
 		total := (60*k.hour + shift + minutesADay) % minutesADay
 		k.hour, k.minute = total/60, total%60
 	}

@@ -219,7 +219,8 @@ func (b *Browser) stopIfUnused() error {
 
 func (b *Browser) stop() error {
 	c := b.running
-	if b.running = nil; c == nil {
+	b.running = nil
+	if c == nil {
 		return nil
 	}
 	return c.stop()

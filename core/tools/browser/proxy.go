@@ -90,7 +90,8 @@ func (p *proxy) serve(ctx context.Context, client net.Conn) {
 	context.AfterFunc(ctx, func() { hangUp(client) })
 	patience := time.AfterFunc(callTimeout, cancel)
 	address, err := handshake(client)
-	if patience.Stop(); err != nil {
+	patience.Stop()
+	if err != nil {
 		return
 	}
 	server, err := p.connect(ctx, client, address)

@@ -47,7 +47,8 @@ func (s *session) do(ctx context.Context, hosts []string, work func(context.Cont
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if s.hosts = hosts; s.proxy != nil {
+	s.hosts = hosts
+	if s.proxy != nil {
 		s.proxy.allow(hosts)
 	}
 	err := work(ctx)

@@ -121,7 +121,8 @@ func (t *tab) note(text string) {
 func (t *tab) takeNotes() (notes []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if notes, t.notes = t.notes, nil; t.loading {
+	notes, t.notes = t.notes, nil
+	if t.loading {
 		notes = append(notes, "The page is still loading.")
 	}
 	return notes

@@ -58,9 +58,6 @@ func find(env tools.Env, path string, need tools.Access) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	if env.Redact == nil {
-		env.Redact = func(text string) string { return text }
-	}
 	t := target{Place: place, env: env, reach: reach, need: need, room: cmp.Or(env.Room, pageTokens) - noteTokens, given: path, name: place.Path}
 	if !place.Outside {
 		t.name = t.relative()

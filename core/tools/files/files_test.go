@@ -125,7 +125,7 @@ func TestSchemasStaySmall(t *testing.T) {
 
 func TestFollowingTheOffsetsReadsAllOfAFile(t *testing.T) {
 	w := newWorld(t)
-	w.env.Redact = data.Secrets{secret}.Redact
+	w.env.Secrets = data.Secrets{secret}
 	content := strings.Repeat("a short line\n", 900) + strings.Repeat("12,345.6\n", 900) + strings.Repeat("日本語"+secret, 2000) + "\nthe end"
 	w.put(".results/1.txt", content)
 	var whole strings.Builder
@@ -137,7 +137,7 @@ func TestFollowingTheOffsetsReadsAllOfAFile(t *testing.T) {
 			offset, _ = strconv.Atoi(next.FindStringSubmatch(note)[1])
 		}
 	}
-	if whole.String() != w.env.Redact(content) {
+	if whole.String() != w.env.Secrets.Redact(content) {
 		t.Errorf("got %d bytes that differ from the file", whole.Len())
 	}
 	w.put("abc", "a\nb\nc\n")

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -79,7 +80,7 @@ func describe(name string, info fs.FileInfo) string {
 	case info.IsDir():
 		return name + "/"
 	case info.Mode().IsRegular():
-		return fmt.Sprintf("%s (%s, %s)", name, wording.Size(info.Size()), info.ModTime().Format("2006-01-02"))
+		return fmt.Sprintf("%s (%s, %s)", name, wording.Size(info.Size()), info.ModTime().Format(time.DateOnly))
 	case info.Mode()&fs.ModeSymlink != 0:
 		return name + " (link)"
 	}

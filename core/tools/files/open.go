@@ -43,7 +43,8 @@ func (t target) openParent(create bool) (folder, string, error) {
 		if err == nil || errors.Is(err, fs.ErrExist) {
 			dir, err = above.enter(name)
 		}
-		if above.close(); err != nil {
+		above.close()
+		if err != nil {
 			return folder{}, "", err
 		}
 	}

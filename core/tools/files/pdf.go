@@ -81,7 +81,8 @@ func Child() {
 func watch() {
 	var memory runtime.MemStats
 	for end := time.Now().Add(2 * pdfTime); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-		if runtime.ReadMemStats(&memory); memory.Sys > pdfMemory {
+		runtime.ReadMemStats(&memory)
+		if memory.Sys > pdfMemory {
 			break
 		}
 	}

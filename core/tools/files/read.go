@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"hone/core/tools"
@@ -35,10 +34,10 @@ func prepareRead(env tools.Env, args readArgs) (tools.Call, error) {
 		if err != nil {
 			return tools.Result{}, err
 		}
-		if kind := imageType(raw); kind != "" {
-			return image(t.name, kind, raw)
+		if picture, ok := llm.AsImage(raw); ok {
+			return image(t.name, picture)
 		}
-		text, err := textOf(ctx, raw)
+		text, err := TextOf(ctx, raw)
 		if err != nil {
 			return tools.Result{}, err
 		}
@@ -50,27 +49,20 @@ func prepareRead(env tools.Env, args readArgs) (tools.Call, error) {
 	}), nil
 }
 
-func imageType(raw []byte) string {
-	switch kind := http.DetectContentType(raw); kind {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return kind
+func image(name string, picture llm.Image) (tools.Result, error) {
+	size := wording.Size(len(picture.Data))
+	if len(picture.Data) > maxImage {
+		return tools.Result{}, fmt.Errorf("the image's %s are over the limit of %s; a shell command may shrink it", size, wording.Size(maxImage))
 	}
-	return ""
-}
-
-func image(name, kind string, raw []byte) (tools.Result, error) {
-	bytes := wording.Size(len(raw))
-	if len(raw) > maxImage {
-		return tools.Result{}, fmt.Errorf("the image's %s are over the limit of %s; a shell command may shrink it", bytes, wording.Size(maxImage))
-	}
-	return tools.Result{Text: fmt.Sprintf("%s is an image (%s, %s).", name, kind, bytes), Images: []llm.Image{{Type: kind, Data: raw}}}, nil
+	return tools.Result{Text: fmt.Sprintf("%s is an image (%s, %s).", name, picture.Type, size), Images: []llm.Image{picture}}, nil
 }
 
 func isPDF(raw []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(raw, "\uFEFF \t\r\n"), []byte("%PDF-"))
 }
 
-func textOf(ctx context.Context, raw []byte) (string, error) {
+// TextOf returns the text of a PDF or of a text file in any common encoding.
+func TextOf(ctx context.Context, raw []byte) (string, error) {
 	if isPDF(raw) {
 		return PDFText(ctx, raw)
 	}
@@ -83,7 +75,8 @@ func (t target) page(text string, first, limit int) (string, error) {
 	var out strings.Builder
 	last, total, full := first-1, 0, false
 	for number, line := range lines(text) {
-		if total = number; number < first || full {
+		total = number
+		if number < first || full {
 			continue
 		}
 		if full = !t.spend(line) && number > first || limit > 0 && number-first >= limit; !full {

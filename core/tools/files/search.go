@@ -56,7 +56,7 @@ func prepareSearch(env tools.Env, args searchArgs) (tools.Call, error) {
 	if err != nil {
 		return tools.Call{}, err
 	}
-	summary := fmt.Sprintf("search %s for %q", t.label(), clip(t.env.Redact(args.Pattern), 60))
+	summary := fmt.Sprintf("search %s for %q", t.label(), clip(t.env.Secrets.Redact(args.Pattern), 60))
 	action := tools.Action{Effect: tools.Reads, Summary: summary, Detail: t.Path + "\n" + args.Pattern}
 	return t.call(action, func(ctx context.Context, t target) (tools.Result, error) {
 		s := &search{target: t, pattern: pattern, glob: strings.ToLower(strings.TrimPrefix(args.Pattern, "**/"))}
@@ -77,7 +77,7 @@ func (s *search) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	text, err := textOf(ctx, raw)
+	text, err := TextOf(ctx, raw)
 	if err != nil {
 		return err
 	}

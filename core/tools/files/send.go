@@ -37,6 +37,3 @@ func prepareSend(env tools.Env, args sendArgs) (tools.Call, error) {
 		return tools.Result{Text: t.name + " will go with your answer.", File: file, Own: true}, nil
 	}), nil
 }
-
-// TextOf returns the text of a PDF or of a text file in any common encoding.
-func TextOf(ctx context.Context, raw []byte) (string, error) { return textOf(ctx, raw) }

@@ -67,7 +67,7 @@ func mostlyUTF8(raw []byte) bool {
 
 // shown prepares text for the model. It is redacted whole, as half a secret on each of two pages would pass.
 func (t target) shown(text string) string {
-	return t.env.Redact(strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD"))
+	return t.env.Secrets.Redact(strings.ToValidUTF8(unixLines(text), "\uFFFD"))
 }
 
 // lines yields valid UTF-8 as lines with their ends, numbered from 1.

@@ -39,7 +39,7 @@ func prepareWrite(env tools.Env, args writeArgs) (tools.Call, error) {
 	}
 	detail := "new file:\n" + args.Content
 	if old, err := t.read(); err == nil {
-		if strings.Count(args.Content, data.Redacted) > strings.Count(string(old), data.Redacted) && env.Redact != nil && env.Redact(string(old)) != string(old) {
+		if strings.Count(args.Content, data.Redacted) > strings.Count(string(old), data.Redacted) && env.Secrets.Redact(string(old)) != string(old) {
 			return tools.Call{}, errors.New("the file holds a key that you see as " + data.Redacted + ", and this would destroy it; change the other lines with edit_file")
 		}
 		detail = replacement(old, args.Content)

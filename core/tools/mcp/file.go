@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -146,8 +145,8 @@ func checkSyntax(file, text string) error {
 
 // read returns the data folder's file, which is empty if there is none.
 func read(home data.Home) (document, error) {
-	text, err := data.ReadText(home.Path(File), MaxFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	text, err := data.ReadOptional(home.Path(File), MaxFile)
+	if err != nil {
 		return document{}, err
 	}
 	return parse(home.Path(File), text)

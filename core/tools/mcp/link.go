@@ -160,7 +160,8 @@ func (l *link) list(ctx context.Context) ([]listed, error) {
 			if tool == nil || seen[tool.Name] {
 				continue
 			}
-			if seen[tool.Name] = true; len(list) == maxTools {
+			seen[tool.Name] = true
+			if len(list) == maxTools {
 				return nil, fmt.Errorf("it has more than %d tools", maxTools)
 			}
 			schema, err := json.Marshal(tool.InputSchema)

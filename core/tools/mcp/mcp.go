@@ -133,7 +133,8 @@ func (s *Servers) replace(definitions []Definition) {
 	for i, d := range definitions {
 		slot := &slot{name: d.Name}
 		s.slots = append(s.slots, slot)
-		if slot.entry, slot.problem = d.entry(); find(definitions, d.Name) < i {
+		slot.entry, slot.problem = d.entry()
+		if find(definitions, d.Name) < i {
 			slot.problem = d.problem(d.line, errors.New("the name is used twice; rename this one"))
 		}
 		if slot.problem != nil || slot.entry.Disabled {

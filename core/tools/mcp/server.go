@@ -166,7 +166,8 @@ func (s *server) call(caller context.Context, tool string, args json.RawMessage)
 	switch {
 	case err == nil:
 		result := convert(answer)
-		if result.Text = secrets.Redact(result.Text); answer.IsError {
+		result.Text = secrets.Redact(result.Text)
+		if answer.IsError {
 			return result, errors.New(cmp.Or(result.Text, "the tool failed, and gave no reason"))
 		}
 		return result, nil

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -93,9 +92,9 @@ func convert(answer *sdk.CallToolResult) (result tools.Result) {
 	var parts []string
 	binary := func(what, mediaType string, content []byte) string {
 		// A provider refuses the whole request over an image that is not of its stated type.
-		if actual := http.DetectContentType(content); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, actual) {
-			result.Images = append(result.Images, llm.Image{Type: actual, Data: content})
-			return fmt.Sprintf("[%s: %s]", what, actual)
+		if image, ok := llm.AsImage(content); ok {
+			result.Images = append(result.Images, image)
+			return fmt.Sprintf("[%s: %s]", what, image.Type)
 		}
 		if len(content) > 0 && utf8.Valid(content) && !bytes.ContainsRune(content, 0) {
 			return fmt.Sprintf("[%s]\n%s", what, content)
@@ -123,7 +122,8 @@ func convert(answer *sdk.CallToolResult) (result tools.Result) {
 	if value := answer.StructuredContent; value != nil && !repeats(value, answer.Content, parts) {
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
-		if encoder.SetEscapeHTML(false); encoder.Encode(value) == nil {
+		encoder.SetEscapeHTML(false)
+		if encoder.Encode(value) == nil {
 			parts = append(parts, strings.TrimSpace(text.String()))
 		}
 	}

@@ -57,7 +57,8 @@ func read(path string) (*manifest, error) {
 		if seen[key.Value] {
 			return nil, fmt.Errorf("%s:%d: `%s` is there twice; keep one", path, key.Line, key.Value)
 		}
-		if seen[key.Value] = true; value.Tag == "!!null" {
+		seen[key.Value] = true
+		if value.Tag == "!!null" {
 			continue
 		}
 		if err := m.set(key.Value, value); err != nil {
@@ -94,12 +95,14 @@ func (m *manifest) set(key string, value *yaml.Node) (err error) {
 	text := strings.TrimSpace(value.Value)
 	switch key {
 	case "description":
-		if m.description = text; value.Kind != yaml.ScalarNode {
+		m.description = text
+		if value.Kind != yaml.ScalarNode {
 			return errors.New("must be text; put it in quotes")
 		}
 	case "command":
 		m.commandLine = value.Line
-		if m.command, err = words(value, strings.Fields); value.Kind == yaml.ScalarNode && strings.ContainsAny(text, `"'|&;<>$`) {
+		m.command, err = words(value, strings.Fields)
+		if value.Kind == yaml.ScalarNode && strings.ContainsAny(text, `"'|&;<>$`) {
 			return errors.New("is not run by a shell; write its words as a list, or put the line in a script")
 		}
 	case "triggers":

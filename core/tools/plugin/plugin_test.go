@@ -45,7 +45,7 @@ func (f fixture) prepare(args string) (tools.Tool, tools.Call) {
 	if len(offered) != 1 {
 		f.t.Fatalf("%d tools: %v", len(offered), problems)
 	}
-	call, err := offered[0].Prepare(tools.Env{Scope: tools.Scope{Home: f.home}, Redact: data.Secrets{"hunter2-hunter2"}.Redact}, []byte(args))
+	call, err := offered[0].Prepare(tools.Env{Scope: tools.Scope{Home: f.home}, Secrets: data.Secrets{"hunter2-hunter2"}}, []byte(args))
 	f.must(err)
 	return offered[0], call
 }

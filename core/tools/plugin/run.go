@@ -64,10 +64,7 @@ func (m *manifest) run(caller context.Context, env tools.Env, command []string, 
 	defer untether()
 	err := cmd.Wait()
 	_ = cmd.Cancel() // ends what it left running, and fails when that is nothing
-	redact := env.Redact
-	if redact == nil {
-		redact = func(text string) string { return text }
-	}
+	redact := env.Secrets.Redact
 	switch {
 	case cmd.ProcessState.Success():
 		return tools.Result{Text: stdout.show(redact)}, nil

@@ -68,12 +68,9 @@ func prepare(env tools.Env, args arguments, version abi) (tools.Call, error) {
 	case args.Timeout == 0:
 		args.Timeout = defaultSeconds
 	}
-	if env.Redact == nil {
-		env.Redact = func(text string) string { return text }
-	}
 	commands, plain := analyse(args.Command)
 	action := tools.Action{
-		Effect: tools.Runs, Summary: "run " + firstLine(env.Redact(args.Command)), Detail: args.Command,
+		Effect: tools.Runs, Summary: "run " + firstLine(env.Secrets.Redact(args.Command)), Detail: args.Command,
 		Commands: commands, AlwaysAsk: !plain || args.Network || version == 0, Warning: version.warning(args.Network),
 	}
 	if args.Network {
@@ -117,11 +114,12 @@ func run(ctx context.Context, env tools.Env, j job, limit time.Duration) (result
 	defer release()
 	out := &output{}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = env.Scope.Workspace(), j.environ(cmd.Env), out, out
-	if err = cmd.Run(); cmd.ProcessState == nil {
+	err = cmd.Run()
+	if cmd.ProcessState == nil {
 		return result, fmt.Errorf("cannot start the shell: %w", err)
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // fails when nothing is left, which is the aim
-	result.Text = out.text(env.Redact)
+	result.Text = out.text(env.Secrets.Redact)
 	status := exitStatus(cmd.ProcessState.Sys().(syscall.WaitStatus))
 	switch {
 	case ctx.Err() != nil:

@@ -83,7 +83,7 @@ func TestWorkspaceCannotShadowAProgram(t *testing.T) {
 
 func TestHugeOutputKeepsHeadAndTail(t *testing.T) {
 	_, env := world(t)
-	env.Redact = data.Secrets{secret}.Redact
+	env.Secrets = data.Secrets{secret}
 	got := sh(t, env, "echo first; yes "+secret+" | head -n 200000; echo last")
 	if len(got) > 2*keptBytes || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n[exit status 0]") ||
 		!strings.Contains(got, "bytes left out") || strings.Contains(got, "key-") || strings.Contains(got, "cdef") {

@@ -37,7 +37,7 @@ func (o Options) prepareSearch(env tools.Env, args searchArgs) (tools.Call, erro
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return list(hits, env.Redact), nil
+			return list(hits, env.Secrets.Redact), nil
 		},
 	}, nil
 }
@@ -116,10 +116,7 @@ func list(hits []hit, redact func(string) string) tools.Result {
 		return tools.Result{Text: "No results. Try other words.", Own: true}
 	}
 	short := func(text string) string {
-		if redact != nil {
-			text = redact(text) // half a secret would not be recognised later
-		}
-		return fmt.Sprintf("%.*s", maxSnippet, oneLine(text))
+		return fmt.Sprintf("%.*s", maxSnippet, oneLine(redact(text))) // half a secret would not be recognised later
 	}
 	var entries, links []string
 	for i, h := range hits {

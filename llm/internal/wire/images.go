@@ -65,7 +65,7 @@ func (l ImageLimits) objection(image llm.Image, size int, known Quirks) string {
 		return "this model cannot see images"
 	case known&BadImage != 0:
 		return "the provider refused the images"
-	case size == 0 || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.Type):
+	case size == 0 || !slices.Contains(llm.ImageTypes(), image.Type):
 		return "it is not a PNG, JPEG, GIF or WebP picture"
 	case over(size, l.Each) || over(size, l.Total) || over(pngSide(image.Data), l.Side):
 		return "it is too large for this provider"

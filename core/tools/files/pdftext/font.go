@@ -63,7 +63,8 @@ func (f *font) loadSimple(v pdf.Value) {
 		f.guessed = widths.Len() == 0
 	}
 	encoding := v.Key("Encoding")
-	if f.base = charmap.Windows1252; cmp.Or(encoding.Name(), encoding.Key("BaseEncoding").Name()) == "MacRomanEncoding" {
+	f.base = charmap.Windows1252
+	if cmp.Or(encoding.Name(), encoding.Key("BaseEncoding").Name()) == "MacRomanEncoding" {
 		f.base = charmap.Macintosh
 	}
 	if encoding.Name() == "" && v.Key("ToUnicode").IsNull() {

@@ -194,7 +194,8 @@ func (p *painter) draw(code int) {
 		text: letters, x: at[4], y: at[5], dx: at[0] / along, dy: at[1] / along,
 		width: width * p.scale * along, size: math.Abs(p.size) * math.Hypot(at[2], at[3]),
 	})
-	if width += p.charSpace; code == ' ' && p.font.codeBytes == 1 {
+	width += p.charSpace
+	if code == ' ' && p.font.codeBytes == 1 {
 		width += p.wordSpace
 	}
 	p.text = shift(width*p.scale, 0).then(p.text)

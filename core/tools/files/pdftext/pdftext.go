@@ -100,7 +100,8 @@ func (d *document) walk(node, resources pdf.Value, depth int, headed bool) error
 }
 
 func (d *document) page(node, resources pdf.Value, headed bool) error {
-	if d.pages++; headed {
+	d.pages++
+	if headed {
 		fmt.Fprintf(&d.held, "[Page %d]\n", d.pages)
 	}
 	text, err := d.pageText(node, resources)
