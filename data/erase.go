@@ -57,7 +57,7 @@ func (s Store) DropDerived(turns []int64) error {
 		s.Exec(`DELETE FROM embeddings`)) // a cache whose keys are hashes, so no row can be traced to its text
 }
 
-// DeleteSession deletes a session with its turns, and returns how many messages it had. What they cost stays on record.
+// DeleteSession deletes a session with its turns and their undelivered replies, and returns how many messages it had. What they cost stays on record.
 func (s Store) DeleteSession(session string, turns []int64) (int, error) {
 	const listed = ` IN (SELECT value FROM json_each(?))`
 	messages, err := Column[int64](s, `SELECT id FROM messages WHERE session = ? AND scope = ?`, session, s.scope)
@@ -67,6 +67,8 @@ func (s Store) DeleteSession(session string, turns []int64) (int, error) {
 	source, _ := json.Marshal("session " + session) // as recall cites it
 	return len(messages), errors.Join(
 		s.Exec(`DELETE FROM tool_calls WHERE turn`+listed, JSON(turns)),
+		s.Exec(`DELETE FROM tasks WHERE kind GLOB 'send *' AND `+turnIn("payload")+listed, JSON(turns)),
+		s.Exec(`DELETE FROM kept WHERE `+turnIn("value")+listed, JSON(turns)),
 		s.Exec(`UPDATE turns SET why = json_remove(why, '$.recalled') WHERE scope = ? AND instr(why, ?) AND json_valid(why)`, s.scope, string(source)),
 		s.Exec(`UPDATE calls SET turn = NULL, error = '' WHERE turn`+listed, JSON(turns)),
 		s.Exec(`DELETE FROM turns WHERE id`+listed, JSON(turns)),

@@ -6,6 +6,7 @@ import (
 )
 
 // Keep stores a value of a channel's own, for at least as long as life. Nil forgets it.
+// One that holds a reply must name its "turn" at the top, so that it is erased with that.
 func (s Store) Keep(channel, key string, value any, now time.Time, life time.Duration) error {
 	if value == nil {
 		return s.Exec(`DELETE FROM kept WHERE channel = ? AND key = ?`, channel, key)

@@ -19,6 +19,16 @@ func (t table) has(column string) bool {
 	return slices.Contains(slices.Concat(t.texts, t.others), column)
 }
 
+// outbound names the column whose JSON may be a message for a channel, if the table has one.
+func (t table) outbound() string {
+	return map[string]string{"tasks": "payload", "kept": "value"}[t.name]
+}
+
+// turnIn is the SQL for the turn that such a message ends.
+func turnIn(column string) string {
+	return fmt.Sprintf(`iif(json_valid(%s), %[1]s ->> '$.turn', NULL)`, column)
+}
+
 // tables reads the schema, so that a table that is added later is erased from without anyone having to think of it.
 func (s Store) tables(except ...string) (tables []table, err error) {
 	type column struct {
@@ -55,13 +65,13 @@ func (s Store) Sweep(erase func(string) string) error {
 		switch {
 		case t.has("scope"):
 			rows = `scope = ?1`
-		case t.name == "tasks": // a reply that waits to be sent is its turn's
-			rows = `coalesce((SELECT scope FROM turns WHERE id = iif(json_valid(payload), payload ->> '$.turn', NULL)), '') = ?1`
+		case t.outbound() != "": // a reply that waits to be sent is its turn's
+			rows = `coalesce((SELECT scope FROM turns WHERE id = ` + turnIn(t.outbound()) + `), '') = ?1`
 		case t.has("turn"):
 			rows = `coalesce((SELECT scope FROM turns WHERE id = turn), '') = ?1`
 		}
 		for _, column := range t.texts {
-			if !slices.Contains([]string{"session", "scope", "line", "space", "model", "kind"}, column) {
+			if !slices.Contains([]string{"session", "scope", "line", "space", "model", "kind", "key"}, column) {
 				err = errors.Join(err, s.sweepColumn(t, column, rows, erase))
 			}
 		}
@@ -71,7 +81,7 @@ func (s Store) Sweep(erase func(string) string) error {
 
 func (s Store) sweepColumn(t table, column, where string, erase func(string) string) error {
 	prose := slices.Contains([]string{"text", "title", "gist", "label", "heads", "reason", "summary", "result", "error", "prompt"}, column)
-	if t.name == "tasks" && column == "payload" { // "I use Telegram" is forgotten, and the reply must still go there
+	if column == t.outbound() { // "I use Telegram" is forgotten, and the reply must still go there
 		whole := erase
 		erase = func(text string) string {
 			if !strings.Contains(text, " ") && isASCII(text) {

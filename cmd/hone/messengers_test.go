@@ -163,6 +163,14 @@ func callsTool(call llmtest.Call, tool, args string) *llmtest.Response {
 	return &llmtest.Response{Calls: []llm.ToolCall{{Name: tool, Args: args}}}
 }
 
+// setUp runs a channel's set-up with these answers, and returns all that it printed.
+func (w *chatWorld) setUp(channel string, answers ...string) (string, error) {
+	cmd := w.command(channel)
+	cmd.Stdin = strings.NewReader(strings.Join(answers, "\r\n"))
+	out, err := cmd.CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
 func (w *chatWorld) start() {
 	log, err := os.OpenFile(w.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {

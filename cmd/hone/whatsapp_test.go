@@ -193,22 +193,16 @@ func TestWhatsAppIsSetUp(t *testing.T) {
 	api := startWhatsApp(t)
 	w := newChatWorld(t, api, false)
 	w.env = slices.DeleteFunc(w.env, func(v string) bool { return slices.Contains(api.settings(false)[2:], v) })
-	setUp := func(token, number, secret string) (string, error) {
-		cmd := w.command("whatsapp")
-		cmd.Stdin = strings.NewReader(strings.Join([]string{token, number, secret, waVerifyToken}, "\r\n"))
-		out, err := cmd.CombinedOutput()
-		return string(out), err
-	}
 	for want, given := range map[string][3]string{
 		"has expired":           {"EAAexpired", whatsapptest.NumberID, whatsapptest.AppSecret},
 		"not the number itself": {whatsapptest.Token, "15550100", whatsapptest.AppSecret},
 		"the app's secret":      {whatsapptest.Token, whatsapptest.NumberID, "another-secret"},
 	} {
-		if out, err := setUp(given[0], given[1], given[2]); err == nil || !strings.Contains(out, want) || w.holders(given[0]) != nil {
+		if out, err := w.setUp("whatsapp", given[0], given[1], given[2], waVerifyToken); err == nil || !strings.Contains(out, want) || w.holders(given[0]) != nil {
 			t.Errorf("%q gave %q", given, out)
 		}
 	}
-	out, err := setUp(whatsapptest.Token, whatsapptest.NumberID, whatsapptest.AppSecret)
+	out, err := w.setUp("whatsapp", whatsapptest.Token, whatsapptest.NumberID, whatsapptest.AppSecret, waVerifyToken)
 	_, code, linked := strings.Cut(out, "https://wa.me/15550100?text=")
 	if err != nil || !linked {
 		t.Fatalf("set-up printed %q: %v", out, err)
@@ -330,6 +324,36 @@ func TestWhatsAppSendsAgainWhatFailsAfterItWasAccepted(t *testing.T) {
 	api.FailNext(131026)
 	w.say(theOwner, theOwner, "two")
 	w.until("a failure for good is logged", func() bool { return strings.Contains(w.logged(), "131026") })
+}
+
+func TestWhatsAppCopiesAreErasedWithTheirConversation(t *testing.T) {
+	w, api := whatsAppWorld(t)
+	api.WithholdStatuses()
+	w.start()
+	w.tell(theGuest, strings.TrimSpace(w.run("pair", "guest")), "paired as a guest")
+	w.tell(theGuest, "my dog is called Marzipan", "Heard")
+	w.tell(theOwner, "I always book a window", "Heard")
+	w.tell(theOwner, "the quince is ripe", "Heard")
+	if w.settled(); w.holders("Heard: the quince") == nil {
+		t.Fatal("nothing holds the answer, so its absence proves nothing")
+	}
+	w.tell(theGuest, "/memory forget --yes Marzipan", "Forgot")
+	w.settled()
+
+	w.run("memory", "forget", "--yes", "window") // a word of the adapter's own keys
+	w.run("targets", "add", "phone", "chat", "whatsapp:"+api.id(theOwner))
+	w.run("targets", "test", "phone")
+	w.expect(theOwner, "a test from Hone")
+
+	alter(w, `UPDATE kept SET value = json_set(value, '$.opened', '2001-01-01T00:00:00Z') WHERE key GLOB 'window *'`)
+	api.Say(waPost{From: api.id(theOwner), Text: "and so is the medlar", Ago: 25 * time.Hour})
+	waHeld(w)
+	w.run("sessions", "delete", "--yes", "whatsapp:"+api.id(theOwner))
+	for _, word := range []string{"Marzipan", "quince", "medlar"} {
+		if names := w.holders(word); names != nil {
+			t.Errorf("%s is in %v", word, names)
+		}
+	}
 }
 
 func TestWhatsAppTakesWhatPeopleSend(t *testing.T) {

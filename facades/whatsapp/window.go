@@ -99,8 +99,8 @@ func (n *Number) admit(ctx context.Context, to core.Address) (window, error) {
 
 // unsettled is a message whose status has not come yet.
 type unsettled struct {
-	Again  core.Outbound `json:"again"`
-	Window string        `json:"window"` // the message that had opened it
+	core.Outbound
+	Window string `json:"window"` // the message that had opened it
 }
 
 // send posts a message, and keeps a copy until its status says that it has gone out.
@@ -145,14 +145,14 @@ func (n *Number) settle(st status) error {
 		n.Log.Warn("a message did not arrive", "channel", Name, "cause", cause)
 	}
 	if found && cause.Code == outsideWindow {
-		err = n.shut(sent.Again.To, sent.Window)
+		err = n.shut(sent.To, sent.Window)
 	}
 	if !found || err != nil {
 		return err
 	}
 	return n.Agent.DB.Write(func(s data.Store) (err error) {
 		if again {
-			err = errors.Join(n.Agent.QueueOutbound(s, sent.Again), core.DeliverAt(s, sent.Again.To, n.Agent.Now().Add(n.wait(cause))))
+			err = errors.Join(n.Agent.QueueOutbound(s, sent.Outbound), core.DeliverAt(s, sent.To, n.Agent.Now().Add(n.wait(cause))))
 		}
 		return errors.Join(err, s.Keep(Name, "sent "+st.ID, nil, time.Time{}, 0))
 	})

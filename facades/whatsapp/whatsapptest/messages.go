@@ -75,6 +75,9 @@ func (s *Server) Read() (ids []string) {
 // FailNext has the next message accepted, and then reported failed with a code.
 func (s *Server) FailNext(code int) { s.locked(func() { s.failNext = code }) }
 
+// WithholdStatuses has no status come for any further message.
+func (s *Server) WithholdStatuses() { s.locked(func() { s.withheld = true }) }
+
 // Shut ends a person's window.
 func (s *Server) Shut(person string) { s.locked(func() { delete(s.heard, person) }) }
 
@@ -108,7 +111,9 @@ func (s *Server) send(r *http.Request) (object, *refusal) {
 	} else {
 		s.sent = append(s.sent, m)
 	}
-	s.notify(NumberID, object{"statuses": []object{status}})
+	if !s.withheld {
+		s.notify(NumberID, object{"statuses": []object{status}})
+	}
 	return object{"messaging_product": "whatsapp", "messages": []object{{"id": m.ID}}}, nil
 }
 

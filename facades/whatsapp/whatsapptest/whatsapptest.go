@@ -49,6 +49,7 @@ type Server struct {
 	unposted  [][]byte
 	posted    [][]byte
 	cut       bool
+	withheld  bool
 	failNext  int
 	breaches  []string
 	intercept func(body string, r *http.Request) int
