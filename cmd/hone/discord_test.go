@@ -196,18 +196,12 @@ func TestDiscordIsSetUpAndPairedBeforeTheFirstStart(t *testing.T) {
 	api := startDiscord(t)
 	w := newChatWorld(t, api, false)
 	w.env = slices.DeleteFunc(w.env, func(v string) bool { return strings.HasPrefix(v, "HONE_DISCORD_TOKEN") })
-	setUp := func(token string) (string, error) {
-		cmd := w.command("discord")
-		cmd.Stdin = strings.NewReader(token + "\r\n")
-		out, err := cmd.CombinedOutput()
-		return strings.TrimSpace(string(out)), err
-	}
 	for token, want := range map[string]string{"the-client-secret": "three parts", "a.revoked.token": "wrong or revoked"} {
-		if out, err := setUp(token); err == nil || !strings.Contains(out, want) || w.holders(token) != nil {
+		if out, err := w.setUp("discord", token); err == nil || !strings.Contains(out, want) || w.holders(token) != nil {
 			t.Errorf("%s gave %q", token, out)
 		}
 	}
-	out, err := setUp(discordtest.Token)
+	out, err := w.setUp("discord", discordtest.Token)
 	if err != nil || !strings.Contains(out, "/oauth2/authorize?client_id="+discordtest.BotID) {
 		t.Fatalf("set-up printed %q: %v", out, err)
 	}
@@ -218,6 +212,8 @@ func TestDiscordIsSetUpAndPairedBeforeTheFirstStart(t *testing.T) {
 	picked := api.Slash(api.id(theOwner), api.channel(theOwner), "memory", "add I keep bees")
 	w.expect(theOwner, "bees")
 	w.until("the command is acknowledged", func() bool { notice, _ := api.Answer(picked); return notice == "/memory" })
+	api.Slash(api.id(theOwner), api.channel(theGuest), "memory", "list") // in their chat with somebody else
+	w.expect(theOwner, "bees")
 	if names := w.holders(discordtest.Token); !slices.Equal(names, []string{"secrets.yaml"}) || strings.Contains(w.logged(), discordtest.Token) {
 		t.Errorf("the token is in %v, or in the log", names)
 	}

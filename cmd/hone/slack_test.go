@@ -186,10 +186,9 @@ func TestSlackSetUpNamesFaultsAndTakesACodeSentBeforeTheServerStarts(t *testing.
 	w := newChatWorld(t, api, false)
 	w.env = slices.DeleteFunc(w.env, func(v string) bool { return strings.HasPrefix(v, "HONE_SLACK_") && strings.Contains(v, "TOKEN=") })
 	setUp := func(url string, tokens ...string) string {
-		cmd := w.command("slack")
-		cmd.Env, cmd.Stdin = append(cmd.Env, "HONE_SLACK_API="+url), strings.NewReader(strings.Join(tokens, "\r\n"))
-		out, _ := cmd.CombinedOutput()
-		return string(out)
+		w.env = append(w.env, "HONE_SLACK_API="+url)
+		out, _ := w.setUp("slack", tokens...)
+		return out
 	}
 	lacking := slacktest.Start(testBeat, []string{"chat:write"})
 	defer lacking.Close()
@@ -244,7 +243,7 @@ func TestSlackCatchesUpOnWhatItGaveUpOn(t *testing.T) {
 
 	api.Dismiss("refresh_requested")
 	w.tell(theOwner, "renewed", "Heard: renewed")
-	if w.settled(); len(w.chatCalls()) != 5 || api.Connections() != 3 || strings.Contains(w.logged(), "no messages are coming") {
+	if w.settled(); len(w.chatCalls()) != 5 || api.Connections() < 3 || strings.Contains(w.logged(), "no messages are coming") {
 		t.Errorf("%d calls on %d connections gave %q and %q", len(w.chatCalls()), api.Connections(), w.texts(theGroup), w.texts(theGuest))
 	}
 	api.Dismiss("link_disabled")
@@ -353,6 +352,7 @@ func TestSlackWaitsOutALimitThatAPreviewMet(t *testing.T) {
 func TestSlackReactionsButtonsForwardsAndForeignFiles(t *testing.T) {
 	w, api := slackWorld(t)
 	w.echoes()
+	w.hears("buy oat milk")
 	w.start()
 	answer := inSlack(w.tell(theOwner, "hello there", "Heard"))
 	w.settled()
@@ -377,6 +377,15 @@ func TestSlackReactionsButtonsForwardsAndForeignFiles(t *testing.T) {
 	api.Say(slackMessage{User: slackOwner, File: &slacktest.File{Name: "plan.txt", External: drive.URL}})
 	if w.expect(theOwner, "plan.txt", "outside Slack"); fetched.Load() {
 		t.Error("the token went to another host")
+	}
+	api.Say(slackMessage{User: slackOwner, File: &slacktest.File{Name: "chat.txt", External: api.URL + "/conversations.history?channel=D11"}})
+	w.expect(theOwner, "chat.txt", "outside Slack")
+
+	for _, speaker := range []string{slackOwner, "U55"} {
+		api.Say(slackMessage{User: slackOwner, File: &slacktest.File{Name: "clip.ogg", Subtype: "slack_audio", User: speaker, Data: []byte("OggS\x00voice")}})
+		if got := w.expect(theOwner).text; (got == "Heard: buy oat milk") != (speaker == slackOwner) {
+			t.Errorf("a clip of %s gave %q", speaker, got)
+		}
 	}
 
 	w.answers(func(_ string, call llmtest.Call) *llmtest.Response {

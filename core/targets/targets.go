@@ -4,6 +4,7 @@ package targets
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,6 +59,8 @@ func (t Target) Check() error {
 		return fmt.Errorf("a %s target has no secret", t.Kind)
 	case t.Secret != "" && len(t.Secret) < minSecret:
 		return fmt.Errorf("a secret has at least %d characters", minSecret)
+	case t.Secret != "" && t.Kind == Webhook && t.Key() == nil:
+		return errors.New("a webhook's secret is in Base64, with or without whsec_ in front; `openssl rand -base64 32` makes one")
 	case t.Kind == Chat:
 		return nil
 	}
@@ -71,6 +74,15 @@ func (t Target) Check() error {
 		return fmt.Errorf("that address needs the kind %s", kind)
 	}
 	return nil
+}
+
+// Key decodes a webhook's secret as the libraries of Standard Webhooks do. It is nil if there is none.
+func (t Target) Key() []byte {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(t.Secret, "whsec_"))
+	if err != nil || len(key) == 0 {
+		return nil
+	}
+	return key
 }
 
 // Secrets are the texts that must be redacted for a target.
@@ -101,8 +113,16 @@ func Load(home data.Home) (all []Target, err error) {
 	if json.Unmarshal([]byte(text), &all) != nil { // its words may quote a secret
 		return all, fmt.Errorf("%s is not a JSON list of targets; mend or delete it", home.Path(File))
 	}
+	strict := json.NewDecoder(strings.NewReader(text))
+	if strict.DisallowUnknownFields(); strict.Decode(new([]Target)) != nil { // a misspelt "secret" would leave messages unsigned
+		return all, fmt.Errorf("%s has a key other than name, kind, address and secret", home.Path(File))
+	}
 	for i, t := range all {
-		if err := t.Check(); err != nil {
+		err := t.Check()
+		if first := index(all, t.Name); err == nil && first < i {
+			err = fmt.Errorf("target %d has the same name", first+1)
+		}
+		if err != nil {
 			return all, fmt.Errorf("%s, target %d: %w", home.Path(File), i+1, err)
 		}
 	}

@@ -27,12 +27,8 @@ import (
 // Name is the channel's name in addresses and accounts.
 const Name = "discord"
 
-const (
-	callTime = 30 * time.Second
-	fileTime = 5 * time.Minute
-	// inServer begins the Chat of a server's channel. Any other Chat is a person's id.
-	inServer = "channel-"
-)
+// inServer begins the Chat of a server's channel. Any other Chat is a person's id.
+const inServer = "channel-"
 
 var errToken = errors.New("the token is wrong or revoked; reset it on the Bot page of Discord's Developer Portal, and run `hone discord`")
 
@@ -70,7 +66,7 @@ type params = map[string]any
 
 // call sends body as JSON. It and result may be nil.
 func (b *Bot) call(ctx context.Context, method, path string, body, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
+	ctx, cancel := context.WithTimeout(ctx, chat.CallTime)
 	defer cancel()
 	var encoded []byte
 	if body != nil {

@@ -95,7 +95,7 @@ func (g *gateway) connect(ctx context.Context, up func()) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	dialling, dialled := context.WithTimeout(ctx, callTime)
+	dialling, dialled := context.WithTimeout(ctx, chat.CallTime)
 	defer dialled()
 	conn, _, err := websocket.Dial(dialling, strings.TrimSuffix(address, "/")+"/?v=10&encoding=json", nil) //nolint:bodyclose // the connection owns it
 	if err != nil {
@@ -140,7 +140,7 @@ func (g *gateway) address(ctx context.Context) (_ string, err error) {
 
 // read passes events on until the connection ends, or has been silent for longer than a heartbeat's answer can take.
 func (g *gateway) read(ctx context.Context, conn *websocket.Conn, up func()) (err error) {
-	for patience := callTime; err == nil; {
+	for patience := chat.CallTime; err == nil; {
 		var e event
 		waiting, cancel := context.WithTimeout(ctx, patience)
 		err = wsjson.Read(waiting, conn, &e)

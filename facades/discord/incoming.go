@@ -149,7 +149,6 @@ func (r *reader) written(ctx context.Context, e event, m message) (err error) {
 func (r *reader) about(ctx context.Context, who user, channel string, shared bool) (chat.Incoming, error) {
 	in := chat.Incoming{At: core.Address{Channel: Name, Chat: who.ID}, From: who.ID, Name: who.name()}
 	if !shared {
-		r.private.Store(who.ID, channel)
 		return in, nil
 	}
 	if _, known := r.channels[channel]; !known {
@@ -178,6 +177,9 @@ func (r *reader) message(ctx context.Context, m message, edited bool) (taken boo
 	in, err := r.about(ctx, m.Author, m.Channel, m.Server != "")
 	if err != nil {
 		return false, err
+	}
+	if m.Server == "" { // only a message proves that a channel is the bot's own with them
+		r.private.Store(m.Author.ID, m.Channel)
 	}
 	in.Key, in.Ref = fmt.Sprintf("%s %x", m.ID, crc32.ChecksumIEEE([]byte(m.Content))), m.ID
 	if in.Written, in.Edited = m.Timestamp, edited; edited {

@@ -128,6 +128,8 @@ func (b *Bot) SetMenu(ctx context.Context, in string, commands []chat.Button) er
 	for _, c := range commands {
 		list = append(list, params{
 			"name": strings.TrimPrefix(c.Line, "/"), "description": search.Clip(c.Label, maxDescription),
+			// By default, those who add the app to their account could use it in chats where the bot cannot reply.
+			"integration_types": []int{0}, "contexts": []int{0, 1},
 			"options": []params{{"type": discordgo.ApplicationCommandOptionString, "name": "text", "description": "What follows the command"}},
 		})
 	}
@@ -138,12 +140,12 @@ func (b *Bot) SetMenu(ctx context.Context, in string, commands []chat.Button) er
 
 // Download reads an attachment. Its address is signed, so the token stays at home.
 func (b *Bot) Download(ctx context.Context, address string) ([]byte, error) {
-	return chat.Fetch(ctx, address, nil, b.Rules().MaxDownload)
+	return chat.Fetch(ctx, b, address, nil)
 }
 
 // Upload sends a file.
 func (b *Bot) Upload(ctx context.Context, to core.Address, name string, file io.Reader) error {
-	ctx, cancel := context.WithTimeout(ctx, fileTime)
+	ctx, cancel := context.WithTimeout(ctx, chat.FileTime)
 	defer cancel()
 	channel, err := b.channelAt(ctx, to)
 	if err != nil {

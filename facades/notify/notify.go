@@ -3,14 +3,12 @@
 package notify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"net/url"
@@ -27,10 +25,8 @@ import (
 	"hone/facades/chat/rich"
 )
 
-const (
-	callTime    = 30 * time.Second
-	longestWait = 3600 // seconds, whatever Retry-After says
-)
+// longestWait is in seconds, whatever Retry-After says.
+const longestWait = 3600
 
 // Sender is the core's channel for targets.
 type Sender struct {
@@ -107,35 +103,25 @@ func (s Sender) pace(ctx context.Context, name string, service service) error {
 }
 
 // post sends one request. Its errors are stored and shown, so they hold no part of the address.
-func (s Sender) post(ctx context.Context, t targets.Target, service service, r request) error {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.address, bytes.NewReader(r.body))
-	if err != nil {
-		return tasks.Permanent(fmt.Errorf("the address of %s cannot be read", t.Name))
+func (s Sender) post(ctx context.Context, t targets.Target, service service, r chat.Request) error {
+	response, err := r.Do(ctx, t.Name)
+	if err == nil {
+		return s.judge(t, service, response)
+	} else if tasks.IsPermanent(err) {
+		return err
 	}
-	request.Header.Set("Content-Type", "application/json; charset=utf-8")
-	for name, value := range r.headers {
-		request.Header.Set(name, value)
-	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("cannot reach %s: %s", t.Name, strings.ReplaceAll(t.Secrets().Redact(failed.Err.Error()), request.URL.Hostname(), "its host"))
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // a robot's answer then reads as none
-	return s.judge(t, service, response, body)
+	address, _ := url.Parse(t.Address) // the target has been checked
+	return errors.New(strings.ReplaceAll(t.Secrets().Redact(err.Error()), address.Hostname(), "its host"))
 }
 
 // judge tells the queue whether to try again. A robot refuses inside an answer of status 200.
-func (s Sender) judge(t targets.Target, service service, response *http.Response, body []byte) error {
+func (s Sender) judge(t targets.Target, service service, response chat.Answer) error {
 	var answer struct {
 		Code, Errcode *int
 		Msg, Errmsg   string
 	}
-	_ = json.Unmarshal(body, &answer) // without a code, the status decides
-	status, code := response.StatusCode, cmp.Or(answer.Code, answer.Errcode)
+	_ = json.Unmarshal(response.Body, &answer) // without a code, the status decides
+	status, code := response.Code, cmp.Or(answer.Code, answer.Errcode)
 	failure := fmt.Errorf("%s answered %d %s", t.Name, status, http.StatusText(status))
 	coded := service.maxBytes > 0 && code != nil && *code != 0
 	if coded {
@@ -144,7 +130,7 @@ func (s Sender) judge(t targets.Target, service service, response *http.Response
 	switch wait, _ := strconv.Atoi(response.Header.Get("Retry-After")); {
 	case coded && slices.Contains(service.tooFast, *code):
 		return tasks.RetryAfter(time.Duration(service.penalty)*s.Second, failure)
-	case status == http.StatusTooManyRequests && wait > 0:
+	case (status == http.StatusTooManyRequests || status >= 500) && wait > 0:
 		return tasks.RetryAfter(time.Duration(min(wait, longestWait))*s.Second, failure)
 	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= 500, coded && *code == -1: // busy
 		return failure

@@ -71,7 +71,7 @@ func TestLongTextsArriveWholeSignedAndInPace(t *testing.T) {
 }
 
 func TestRefusalsAreNamedWithoutTheAddress(t *testing.T) {
-	wrongSecret := func(t *targets.Target) { t.Secret = "not-the-secret" }
+	wrongSecret := func(t *targets.Target) { t.Secret = "notTheSecret" }
 	answer := func(status int, body string) func(http.ResponseWriter) {
 		return func(w http.ResponseWriter) {
 			w.Header().Set("Retry-After", "9")
@@ -92,7 +92,9 @@ func TestRefusalsAreNamedWithoutTheAddress(t *testing.T) {
 		{kind: targets.DingTalk, want: "310000: sign not match", change: wrongSecret, final: true},
 		{kind: targets.WeCom, want: "93000", change: func(t *targets.Target) { t.Address += "x" }, final: true},
 		{kind: targets.Webhook, want: "302", fault: answer(302, ""), final: true},
-		{kind: targets.Webhook, want: "503", fault: answer(503, notifytest.Key)},
+		{kind: targets.Webhook, want: "503", fault: answer(503, notifytest.Key), wait: 9},
+		{kind: targets.Webhook, want: "408", fault: answer(408, "")},
+		{kind: targets.Webhook, want: "too large for ops", fault: answer(413, ""), final: true},
 		{kind: targets.Webhook, want: "429", fault: answer(429, ""), wait: 9},
 		{kind: targets.Webhook, want: "cannot reach ops", fault: func(w http.ResponseWriter) { w.Header().Set("Content-Length", "x"); panic(http.ErrAbortHandler) }},
 		{kind: targets.Feishu, want: "11232", fault: answer(200, `{"code":11232}`), wait: 60},
@@ -113,8 +115,8 @@ func TestRefusalsAreNamedWithoutTheAddress(t *testing.T) {
 	}
 }
 
-func TestAnEncodedSecretSignsByItsBytes(t *testing.T) {
-	_, send := start(t, targets.Webhook, func(t *targets.Target) { t.Secret = "whsec_U0VDZmFrZWZha2VmYWtlZmFrZQ==" })
+func TestAWebhooksSecretMayHaveItsPrefix(t *testing.T) {
+	_, send := start(t, targets.Webhook, func(t *targets.Target) { t.Secret = "whsec_" + notifytest.Secret })
 	if err := send(message("hello")); err != nil {
 		t.Error(err)
 	}

@@ -4,17 +4,18 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"hone/core/targets"
+	"hone/facades/chat"
 )
 
 // service is what differs between the kinds of target.
 type service struct {
-	request  func(t targets.Target, id, text string, now time.Time) request
+	request  func(t targets.Target, id, text string, now time.Time) chat.Request
 	maxBytes int // of a robot's text, as JSON
 	// A burst goes at once, and then one message in each gap of seconds. Together they stay within the service's minute.
 	burst int
@@ -22,12 +23,6 @@ type service struct {
 	// After one of the codes in tooFast, it takes nothing for a penalty of seconds.
 	tooFast []int
 	penalty int
-}
-
-type request struct {
-	address string
-	headers map[string]string
-	body    []byte
 }
 
 type object = map[string]any
@@ -44,6 +39,10 @@ func serviceOf(kind string) service {
 	return service{request: webhook}
 }
 
+func posting(t targets.Target, body object) chat.Request {
+	return chat.Request{Address: t.Address, Header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}, Body: encode(body), Stay: true}
+}
+
 func sign(key, text string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte(text))
@@ -51,43 +50,38 @@ func sign(key, text string) string {
 }
 
 // webhook signs as the Standard Webhooks specification says. The id is the same at every attempt.
-func webhook(t targets.Target, id, text string, now time.Time) request {
-	stamp, body := strconv.FormatInt(now.Unix(), 10), encode(object{"target": t.Name, "text": text})
-	headers := map[string]string{"webhook-id": id, "webhook-timestamp": stamp}
-	key := t.Secret
-	if encoded, marked := strings.CutPrefix(key, "whsec_"); marked {
-		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			key = string(decoded)
-		}
+func webhook(t targets.Target, id, text string, now time.Time) chat.Request {
+	r, stamp := posting(t, object{"target": t.Name, "text": text}), strconv.FormatInt(now.Unix(), 10)
+	r.Header.Set("webhook-id", id)
+	r.Header.Set("webhook-timestamp", stamp)
+	if key := t.Key(); key != nil {
+		r.Header.Set("webhook-signature", "v1,"+sign(string(key), id+"."+stamp+"."+string(r.Body)))
 	}
-	if key != "" {
-		headers["webhook-signature"] = "v1," + sign(key, id+"."+stamp+"."+string(body))
-	}
-	return request{t.Address, headers, body}
+	return r
 }
 
 // feishu signs nothing, with a key made of the time in seconds and the secret.
-func feishu(t targets.Target, _, text string, now time.Time) request {
+func feishu(t targets.Target, _, text string, now time.Time) chat.Request {
 	body := object{"msg_type": "text", "content": object{"text": text}}
 	if stamp := strconv.FormatInt(now.Unix(), 10); t.Secret != "" {
 		body["timestamp"], body["sign"] = stamp, sign(stamp+"\n"+t.Secret, "")
 	}
-	return request{address: t.Address, body: encode(body)}
+	return posting(t, body)
 }
 
-func weCom(t targets.Target, _, text string, _ time.Time) request {
-	return request{address: t.Address, body: encode(object{"msgtype": "text", "text": object{"content": text}})}
+func weCom(t targets.Target, _, text string, _ time.Time) chat.Request {
+	return posting(t, object{"msgtype": "text", "text": object{"content": text}})
 }
 
 // dingTalk takes WeCom's message, and signs the time in milliseconds in the address.
-func dingTalk(t targets.Target, id, text string, now time.Time) request {
+func dingTalk(t targets.Target, id, text string, now time.Time) chat.Request {
 	r := weCom(t, id, text, now)
 	if address, err := url.Parse(t.Address); err == nil && t.Secret != "" {
 		stamp, query := strconv.FormatInt(now.UnixMilli(), 10), address.Query()
 		query.Set("timestamp", stamp)
 		query.Set("sign", sign(t.Secret, stamp+"\n"+t.Secret))
 		address.RawQuery = query.Encode()
-		r.address = address.String()
+		r.Address = address.String()
 	}
 	return r
 }

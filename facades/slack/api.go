@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -27,11 +26,7 @@ import (
 // Name is the channel's name in addresses and accounts.
 const Name = "slack"
 
-const (
-	callTime  = 30 * time.Second
-	fileTime  = 5 * time.Minute
-	maxAnswer = 32 << 20
-)
+const maxAnswer = 32 << 20
 
 // App is one Slack app in one workspace.
 type App struct {
@@ -86,37 +81,14 @@ func (a *App) explain(r refusal, scope string) error {
 	return tasks.Permanent(r)
 }
 
-// request returns an answer of status 200, with at most limit bytes of its body.
-func (a *App) request(ctx context.Context, method, address string, header http.Header, body io.Reader, limit int64) ([]byte, http.Header, error) {
-	request, err := http.NewRequestWithContext(ctx, method, address, body)
-	if err != nil {
-		return nil, nil, tasks.Permanent(errors.New("an address from Slack cannot be read"))
+// request returns an answer of status 200.
+func (a *App) request(ctx context.Context, r chat.Request) (chat.Answer, error) {
+	answer, err := r.Do(ctx, "Slack")
+	if answer.Code == http.StatusTooManyRequests {
+		wait, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
+		return answer, tasks.RetryAfter(a.seconds(max(wait, 1)), refusal("ratelimited"))
 	}
-	request.Header = header
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, nil, unreachable(err)
-	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		content, err := io.ReadAll(io.LimitReader(response.Body, limit))
-		return content, response.Header, err
-	case http.StatusTooManyRequests:
-		wait, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return nil, nil, tasks.RetryAfter(a.seconds(max(wait, 1)), refusal("ratelimited"))
-	case http.StatusRequestEntityTooLarge: // the chat would wait behind it
-		return nil, nil, tasks.Permanent(errors.New("it is too large"))
-	}
-	return nil, nil, fmt.Errorf("%s answered %s", request.URL.Host, response.Status)
-}
-
-// unreachable drops a request's address, which may hold a ticket.
-func unreachable(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	return fmt.Errorf("cannot reach Slack: %w", err)
+	return answer, cmp.Or(err, answer.Err())
 }
 
 // params are a method's arguments. Empty ones are left out.
@@ -129,8 +101,6 @@ func (a *App) call(ctx context.Context, method string, p params, result any) err
 }
 
 func (a *App) callWith(ctx context.Context, token, method string, p params, result any) (http.Header, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
 	form := url.Values{}
 	for name, value := range p {
 		if value != "" {
@@ -138,7 +108,7 @@ func (a *App) callWith(ctx context.Context, token, method string, p params, resu
 		}
 	}
 	header := http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/x-www-form-urlencoded"}}
-	body, header, err := a.request(ctx, http.MethodPost, a.base()+"/"+method, header, strings.NewReader(form.Encode()), maxAnswer)
+	got, err := a.request(ctx, chat.Request{Address: a.base() + "/" + method, Header: header, Body: append([]byte{}, form.Encode()...), Limit: maxAnswer})
 	if err != nil {
 		return nil, err
 	}
@@ -147,14 +117,14 @@ func (a *App) callWith(ctx context.Context, token, method string, p params, resu
 		Error, Needed string
 	}
 	switch {
-	case json.Unmarshal(body, &answer) != nil || !answer.OK && answer.Error == "":
+	case json.Unmarshal(got.Body, &answer) != nil || !answer.OK && answer.Error == "":
 		return nil, fmt.Errorf("the answer to %s is not Slack's; check HONE_SLACK_API and any proxy", method)
 	case !answer.OK:
 		return nil, a.explain(refusal(answer.Error), answer.Needed)
 	case result != nil:
-		_ = json.Unmarshal(body, result) // a field of an unexpected type costs only itself
+		_ = json.Unmarshal(got.Body, result) // a field of an unexpected type costs only itself
 	}
-	return header, nil
+	return got.Header, nil
 }
 
 // scopes are those of the manifest in docs/slack.md.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"hone/data/search"
 	"hone/facades/chat"
 	"hone/facades/chat/rich"
 )
@@ -115,17 +116,10 @@ func actions(buttons []chat.Button) element {
 	block := element{Type: "actions"}
 	for i, b := range buttons {
 		block.Elements = append(block.Elements, element{
-			Type: "button", ID: strconv.Itoa(i), Value: b.Line, Text: element{Type: "plain_text", Text: clip(b.Label, 75)},
+			Type: "button", ID: strconv.Itoa(i), Value: b.Line, Text: element{Type: "plain_text", Text: search.Clip(b.Label, 75)},
 		})
 	}
 	return block
-}
-
-func clip(text string, characters int) string {
-	if runes := []rune(text); len(runes) > characters {
-		return string(runes[:characters-1]) + "…"
-	}
-	return text
 }
 
 // textOf reads back the rich text of a message of Hone's.

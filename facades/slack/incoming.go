@@ -57,8 +57,8 @@ type message struct {
 	LatestReply string `json:"latest_reply"`
 	Blocks      []json.RawMessage
 	Files       []struct {
-		ID, Name, Mimetype, Subtype string
-		Size                        int64
+		ID, Name, Mimetype, Subtype, User string
+		Size                              int64
 	}
 	Attachments []struct {
 		Text   string
@@ -207,11 +207,11 @@ func (l *listener) read(ctx context.Context, text string) string {
 
 func attached(m message) (files []chat.File, unreadable string) {
 	for _, f := range m.Files {
-		spoken := f.Subtype == "slack_audio"
-		if strings.HasPrefix(f.Mimetype, "video/") && !spoken {
+		clip := f.Subtype == "slack_audio"
+		if strings.HasPrefix(f.Mimetype, "video/") && !clip {
 			return nil, "videos"
 		}
-		files = append(files, chat.File{ID: f.ID, Name: cmp.Or(f.Name, "file"), Type: f.Mimetype, Size: f.Size, Spoken: spoken})
+		files = append(files, chat.File{ID: f.ID, Name: cmp.Or(f.Name, "file"), Type: f.Mimetype, Size: f.Size, Spoken: clip && f.User == m.User}) // anybody's clip can be shared
 	}
 	return files, ""
 }

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"hone/core"
 	"hone/core/tasks"
+	"hone/data/search"
 	"hone/facades/chat"
 	"hone/facades/chat/rich"
 )
@@ -31,7 +31,7 @@ func (a *App) content(ctx context.Context, at core.Address, post chat.Post) (par
 		blocks = append(blocks, actions(post.Buttons))
 	}
 	channel, err := a.channel(ctx, at.Chat)
-	return params{"channel": channel, "blocks": encode(blocks), "text": escape(clip(post.Text.String(), maxSummary)), "parse": "none"}, err
+	return params{"channel": channel, "blocks": encode(blocks), "text": escape(search.Clip(post.Text.String(), maxSummary)), "parse": "none"}, err
 }
 
 // unlinked keeps an address from being one, by a character that cannot be seen.
@@ -124,19 +124,18 @@ func (a *App) SetButtons(ctx context.Context, at core.Address, ref string, butto
 func (a *App) Download(ctx context.Context, id string) ([]byte, error) {
 	var about struct {
 		File struct {
-			URL string `json:"url_private"`
+			URL      string `json:"url_private"`
+			External bool   `json:"is_external"`
 		}
 	}
 	if err := a.call(ctx, "files.info", params{"file": id}, &about); err != nil {
 		return nil, err
 	}
-	if !a.owns(about.File.URL) { // such as one in Google Drive, which must not get the token
+	// Whoever shares an external file chooses its address. The token must go neither to their host nor to a method of Slack's.
+	if about.File.External || !a.owns(about.File.URL) {
 		return nil, errors.New("it is kept outside Slack")
 	}
-	ctx, cancel := context.WithTimeout(ctx, fileTime)
-	defer cancel()
-	content, _, err := a.request(ctx, http.MethodGet, about.File.URL, http.Header{"Authorization": {"Bearer " + a.Token}}, nil, a.Rules().MaxDownload+1)
-	return content, err
+	return chat.Fetch(ctx, a, about.File.URL, http.Header{"Authorization": {"Bearer " + a.Token}})
 }
 
 // owns reports whether an address is on the API's host, or on one under it.
@@ -165,9 +164,8 @@ func (a *App) Upload(ctx context.Context, to core.Address, name string, content 
 	if err := a.call(ctx, "files.getUploadURLExternal", params{"filename": name, "length": strconv.Itoa(len(whole))}, &slot); err != nil {
 		return err
 	}
-	sending, cancel := context.WithTimeout(ctx, fileTime)
-	defer cancel()
-	if _, _, err := a.request(sending, http.MethodPost, slot.URL, http.Header{"Content-Type": {"application/octet-stream"}}, bytes.NewReader(whole), 1<<10); err != nil {
+	binary := http.Header{"Content-Type": {"application/octet-stream"}}
+	if _, err := a.request(ctx, chat.Request{Address: slot.URL, Header: binary, Body: whole, Time: chat.FileTime}); err != nil {
 		return err
 	}
 	files := encode([]params{{"id": slot.ID, "title": name}})

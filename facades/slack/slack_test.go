@@ -49,6 +49,26 @@ func TestAnEnvelopeIsAcknowledgedOnlyOnceItIsTaken(t *testing.T) {
 	}
 }
 
+func TestASocketThatFallsSilentIsReplaced(t *testing.T) {
+	app, api := start(t, 5*time.Millisecond)
+	api.Command("U1", "D1", "before")
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var last string
+	app.Listen(ctx, func(in chat.Incoming) error {
+		if last = in.Text; last == "/after" {
+			stop()
+		} else if api.Connections() == 1 {
+			api.Deafen()
+			api.Command("U1", "D1", "after")
+		}
+		return nil
+	})
+	if last != "/after" || api.Connections() < 2 {
+		t.Errorf("%d connections brought %q", api.Connections(), last)
+	}
+}
+
 func TestAnyMarkdownIsAcceptedAndKeepsItsWords(t *testing.T) {
 	app, api := start(t, time.Nanosecond)
 	pieces := []string{

@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
+	"fmt"
+	"net/url"
 
 	"github.com/coder/websocket"
 
@@ -13,7 +14,7 @@ import (
 
 const (
 	pingSeconds = 30
-	pongTime    = 10 * time.Second
+	pongSeconds = 60
 	maxEnvelope = 4 << 20
 	// backlog is how many envelopes may wait behind a catch-up before pongs go unread.
 	backlog = 256
@@ -62,10 +63,13 @@ func (l *listener) connect(ctx context.Context) (socket *websocket.Conn, err err
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTime)
+	ctx, cancel := context.WithTimeout(ctx, chat.CallTime)
 	defer cancel()
 	if socket, _, err = websocket.Dial(ctx, address, nil); err != nil { //nolint:bodyclose // the library closes it
-		return nil, unreachable(err)
+		if failed, ok := errors.AsType[*url.Error](err); ok { // whose address holds the ticket
+			err = failed.Err
+		}
+		return nil, fmt.Errorf("cannot reach Slack: %w", err)
 	}
 	socket.SetReadLimit(maxEnvelope)
 	return socket, nil
@@ -127,7 +131,7 @@ func read(ctx context.Context, socket *websocket.Conn, envelopes chan<- envelope
 // ping finds out a connection that has died in silence, as after a suspend.
 func (l *listener) ping(ctx context.Context, socket *websocket.Conn, end func(error)) {
 	for chat.Pause(ctx, l.seconds(pingSeconds)) {
-		waiting, cancel := context.WithTimeout(ctx, pongTime)
+		waiting, cancel := context.WithTimeout(ctx, l.seconds(pongSeconds))
 		if socket.Ping(waiting) != nil {
 			end(errors.New("the connection to Slack fell silent"))
 		}

@@ -3,7 +3,6 @@
 package whatsapp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
@@ -12,7 +11,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -28,12 +26,6 @@ import (
 
 // Name is the channel's name in addresses and accounts.
 const Name = "whatsapp"
-
-const (
-	callTime  = 30 * time.Second
-	fileTime  = 5 * time.Minute
-	maxAnswer = 1 << 20
-)
 
 // Number is one business phone number.
 type Number struct {
@@ -114,51 +106,33 @@ func (n *Number) signature(text []byte) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-func (n *Number) get(ctx context.Context, path string, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
-	return n.request(ctx, http.MethodGet, path, "", nil, result)
-}
-
 // post calls the endpoint for messages, and returns the id of the one that it made, if any.
 func (n *Number) post(ctx context.Context, p params) (id string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
 	p["messaging_product"] = Name
 	body, _ := json.Marshal(p) // it holds nothing that JSON cannot
 	var made struct{ Messages [1]struct{ ID string } }
-	err = n.request(ctx, http.MethodPost, n.ID+"/messages", "application/json", body, &made)
+	err = n.request(ctx, chat.Request{Address: n.ID + "/messages", Body: body}, "application/json", &made)
 	return made.Messages[0].ID, err
 }
 
-// request proves with each call that it has the app's secret, which an app can be set to require.
-func (n *Number) request(ctx context.Context, method, path, contentType string, body []byte, result any) error {
+// request calls a path of the API. It proves that it has the app's secret, which an app can be set to require.
+func (n *Number) request(ctx context.Context, r chat.Request, contentType string, result any) error {
 	base := strings.TrimSuffix(cmp.Or(n.API, "https://graph.facebook.com/v23.0"), "/")
-	request, err := http.NewRequestWithContext(ctx, method, base+"/"+path, bytes.NewReader(body))
-	if err != nil {
-		return tasks.Permanent(err)
+	path, query, _ := strings.Cut(r.Address, "?")
+	r.Address = base + "/" + path + "?" + strings.TrimPrefix(query+"&appsecret_proof=", "&") + n.signature([]byte(n.Token))
+	if r.Header = n.authorised(); r.Body != nil {
+		r.Header.Set("Content-Type", contentType)
 	}
-	query := request.URL.Query()
-	query.Set("appsecret_proof", n.signature([]byte(n.Token)))
-	if request.URL.RawQuery, request.Header = query.Encode(), n.authorised(); body != nil {
-		request.Header.Set("Content-Type", contentType)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return fmt.Errorf("cannot reach WhatsApp: %w", cmp.Or(errors.Unwrap(err), err))
-	}
-	defer response.Body.Close()
 	var failed struct{ Error *refusal }
-	switch answer := json.NewDecoder(io.LimitReader(response.Body, maxAnswer)); {
-	case response.StatusCode == http.StatusOK && answer.Decode(result) == nil:
-		return nil
-	case response.StatusCode == http.StatusRequestEntityTooLarge: // the chat would wait behind it
-		return tasks.Permanent(errors.New("it is too large for WhatsApp"))
-	case answer.Decode(&failed) != nil || failed.Error == nil: // it may be a proxy's, and may pass
-		return fmt.Errorf("%s answered %s, and not as the Cloud API does", request.URL.Host, response.Status)
+	answer, err := r.Do(ctx, "WhatsApp")
+	switch {
+	case err != nil, answer.Err() == nil && json.Unmarshal(answer.Body, result) == nil:
+		return err
+	case json.Unmarshal(answer.Body, &failed) != nil || failed.Error == nil:
+		return cmp.Or(answer.Err(), errors.New("the answer is not the Cloud API's; check HONE_WHATSAPP_API and any proxy"))
 	}
 	failed.Error.Message = data.Secrets{n.Token}.Redact(failed.Error.Message) // it quotes a malformed one
-	return n.explain(*failed.Error, response.StatusCode)
+	return n.explain(*failed.Error, answer.Code)
 }
 
 // Check returns the phone number, or says what is wrong with its id, the token or the app's secret.
@@ -166,7 +140,7 @@ func (n *Number) Check(ctx context.Context) (name string, err error) {
 	var found struct {
 		Phone string `json:"display_phone_number"`
 	}
-	err = n.get(ctx, n.ID+"?fields=display_phone_number", &found)
+	err = n.request(ctx, chat.Request{Address: n.ID + "?fields=display_phone_number"}, "", &found)
 	if r, refused := errors.AsType[refusal](err); refused && r.Code == 100 {
 		err = fmt.Errorf("%w. Check the app's secret, and the phone number ID, which is not the number itself", err)
 	}

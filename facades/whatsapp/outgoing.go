@@ -72,10 +72,10 @@ func (n *Number) Typing(ctx context.Context, to core.Address) error {
 // Download asks for a file's address, which lasts five minutes, and reads it.
 func (n *Number) Download(ctx context.Context, id string) ([]byte, error) {
 	var found struct{ URL string }
-	if err := n.get(ctx, url.PathEscape(id), &found); err != nil {
+	if err := n.request(ctx, chat.Request{Address: url.PathEscape(id)}, "", &found); err != nil {
 		return nil, err
 	}
-	return chat.Fetch(ctx, found.URL, n.authorised(), n.Rules().MaxDownload)
+	return chat.Fetch(ctx, n, found.URL, n.authorised())
 }
 
 // classify gives the kind of message and the media type for a file, or none if WhatsApp does not take it.
@@ -117,10 +117,8 @@ func (n *Number) Upload(ctx context.Context, to core.Address, name string, file 
 	_, _ = part.Write(content)
 	_ = form.Close()
 
-	ctx, cancel := context.WithTimeout(ctx, fileTime)
-	defer cancel()
 	var stored struct{ ID string }
-	if err := n.request(ctx, http.MethodPost, n.ID+"/media", form.FormDataContentType(), body.Bytes(), &stored); err != nil {
+	if err := n.request(ctx, chat.Request{Address: n.ID + "/media", Body: body.Bytes(), Time: chat.FileTime}, form.FormDataContentType(), &stored); err != nil {
 		return err
 	}
 	media := params{"id": stored.ID}

@@ -43,7 +43,7 @@ func (n *Number) Listen(ctx context.Context, take func(chat.Incoming) error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /", n.verify)
 	mux.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(n.receive(w, r, take)) })
-	server := &http.Server{Handler: mux, ReadTimeout: callTime, MaxHeaderBytes: 16 << 10}
+	server := &http.Server{Handler: mux, ReadTimeout: chat.CallTime, MaxHeaderBytes: 16 << 10}
 	chat.Reconnect(ctx, n.Log, "WhatsApp", n.seconds(1), func(func()) error {
 		listener, err := listen(n.Address)
 		if err != nil {

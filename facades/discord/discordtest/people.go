@@ -161,6 +161,7 @@ var commandName = regexp.MustCompile(`^[-_a-z0-9]{1,32}$`)
 type command struct {
 	Name, Description string
 	Options           []command
+	Contexts          []int
 }
 
 func (s *Server) setCommands(r *http.Request) (any, *refusal) {
@@ -175,7 +176,9 @@ func (s *Server) setCommands(r *http.Request) (any, *refusal) {
 				return nil, invalid("the command %s", c.Name)
 			}
 		}
-		names = append(names, c.Name)
+		if names = append(names, c.Name); c.Contexts == nil || slices.Contains(c.Contexts, 2) {
+			s.breaches = append(s.breaches, c.Name+" is offered in other people's private chats")
+		}
 	}
 	s.commands = names
 	return list, nil

@@ -21,7 +21,7 @@ import (
 // Key is the token in a receiver's address, and Secret what it expects messages to be signed with.
 const (
 	Key    = "0f3c9a1e-77b2-4c55-9d10-5e6f7a8b9c0d"
-	Secret = "SECfakefakefakefake"
+	Secret = "SECfakefakefakefakes" // which is Base64 too
 )
 
 // Receiver is one webhook or robot.
@@ -115,10 +115,10 @@ func (r *Receiver) crowded(most, seconds int) bool {
 func (r *Receiver) webhook(request *http.Request, body []byte) (text string, code int, why string) {
 	var m struct{ Text string }
 	id, stamp := request.Header.Get("webhook-id"), request.Header.Get("webhook-timestamp")
-	switch {
+	switch key, _ := base64.StdEncoding.DecodeString(Secret); {
 	case !strings.HasSuffix(request.URL.Path, Key):
 		return "", http.StatusNotFound, "no such hook"
-	case !fresh(stamp, time.Second, 5*time.Minute) || request.Header.Get("webhook-signature") != "v1,"+digest(Secret, id+"."+stamp+"."+string(body)):
+	case !fresh(stamp, time.Second, 5*time.Minute) || request.Header.Get("webhook-signature") != "v1,"+digest(string(key), id+"."+stamp+"."+string(body)):
 		return "", http.StatusUnauthorized, "bad signature"
 	case json.Unmarshal(body, &m) != nil || id == "" || strings.Contains(id, "."):
 		return "", http.StatusBadRequest, "bad request"

@@ -65,7 +65,7 @@ func Start(second time.Duration, scopes []string) *Server {
 	s := &Server{second: second, scopes: scopes, rates: map[string]*rate.Limiter{}, channels: map[string][]*Message{}, files: map[string]*File{}}
 	s.tickets = map[string]bool{}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /api/{method}", s.serveAPI)
+	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("GET /link", s.serveSocket)
 	mux.HandleFunc("/files/{id}", s.serveFile)
 	s.web = httptest.NewServer(mux)
@@ -134,7 +134,7 @@ func (s *Server) methods() map[string]method {
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	_ = r.ParseForm() // a method then misses its arguments
-	call := Call{r.PathValue("method"), r.PostForm, time.Now()}
+	call := Call{r.PathValue("method"), r.Form, time.Now()}
 	s.mu.Lock()
 	s.calls = append(s.calls, call)
 	intercept := s.intercept
@@ -244,6 +244,7 @@ func (s *Server) checkChannel(id string) string {
 // File is an attachment. One with an External address is kept there.
 type File struct {
 	Name, Type, Subtype, External string
+	User                          string // who made it, if not the one who shares it
 	Data                          []byte
 
 	id     string
@@ -256,7 +257,7 @@ func (s *Server) keep(f *File) {
 }
 
 func (f *File) wire() object {
-	return object{"id": f.id, "name": f.Name, "mimetype": f.Type, "subtype": f.Subtype, "size": len(f.Data), "is_external": f.External != ""}
+	return object{"id": f.id, "name": f.Name, "mimetype": f.Type, "subtype": f.Subtype, "user": f.User, "size": len(f.Data), "is_external": f.External != ""}
 }
 
 func (s *Server) fileInfo(p url.Values) (object, string) {

@@ -1,6 +1,7 @@
 package slacktest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -51,7 +52,10 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "invalid ticket", http.StatusUnauthorized)
 		return
 	}
-	socket, err := websocket.Accept(w, r, nil)
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{OnPingReceived: func(context.Context, []byte) bool {
+		defer s.lock()()
+		return s.socket != nil
+	}})
 	if err != nil {
 		return
 	}
@@ -118,6 +122,7 @@ func (s *Server) Say(m Message) Message {
 		m.Channel = Direct(m.User)
 	}
 	if m.File != nil {
+		m.File.User = cmp.Or(m.File.User, m.User)
 		s.keep(m.File)
 	}
 	s.add(&m)
@@ -183,6 +188,12 @@ func (s *Server) GiveUp() {
 func (s *Server) Dismiss(reason string) {
 	defer s.lock()()
 	write(s.socket, object{"type": "disconnect", "reason": reason})
+	s.socket = nil
+}
+
+// Deafen leaves the connection open, and sends nothing more on it, not even a pong.
+func (s *Server) Deafen() {
+	defer s.lock()()
 	s.socket = nil
 }
 
