@@ -13,6 +13,7 @@ import (
 	"hone/core/agents"
 	"hone/core/tasks"
 	"hone/data"
+	"hone/data/search"
 	"hone/skills"
 )
 
@@ -117,14 +118,11 @@ func (a *AgentCore) SaveAgent(ctx context.Context, name, text, base string) (Age
 		return AgentText{}, invalidf("the agent's text is %w", err)
 	}
 	err = a.Agents.Change(ctx, func() (err error) {
-		if base == "" {
-			err = a.CheckNewAgent(name)
-		} else if current, readErr := a.AgentText(ctx, name); readErr != nil {
-			err = readErr
-		} else if name = current.Name; current.Hash != base {
-			err = data.Conflictf("%s has changed since you opened it, so your text was not saved", name)
+		name, err = a.checkBase(ctx, name, base)
+		if err != nil {
+			return err
 		}
-		if err = cmp.Or(err, a.vetAgent(ctx, name, text)); err != nil {
+		if err := a.vetAgent(ctx, name, text); err != nil {
 			return err
 		}
 		return data.WriteFile(a.Agents.Path(name), []byte(text))
@@ -135,6 +133,18 @@ func (a *AgentCore) SaveAgent(ctx context.Context, name, text, base string) (Age
 	list, _ := a.Agents.Scan() // listing tells of the others
 	_ = a.syncAgents(ctx, list)
 	return a.AgentText(ctx, name)
+}
+
+// checkBase says why a text that was made from base cannot be saved, and gives the agent's name as its folder spells it.
+func (a *AgentCore) checkBase(ctx context.Context, typed, base string) (name string, err error) {
+	if base == "" {
+		return typed, a.CheckNewAgent(typed)
+	}
+	current, err := a.AgentText(ctx, typed)
+	if err == nil && current.Hash != base {
+		err = data.Conflictf("%s has changed since you opened it, so your text was not saved", current.Name)
+	}
+	return current.Name, err
 }
 
 func (a *AgentCore) vetAgent(ctx context.Context, name, text string) error {
@@ -152,10 +162,7 @@ func (a *AgentCore) vetAgent(ctx context.Context, name, text string) error {
 			_, err = a.filedSchedule(ctx, name, sentence)
 		}
 	}
-	if err != nil {
-		return invalid{err}
-	}
-	return nil
+	return asInvalid(err)
 }
 
 // AgentDraft is a preview. SaveAgent makes an agent of it.
@@ -176,7 +183,7 @@ func (a *AgentCore) DraftAgent(ctx context.Context, wish string) (AgentDraft, er
 		return AgentDraft{}, err
 	}
 	var schedules []string
-	if mentions(wish, "every each daily weekly monthly hourly") && agents.CheckSchedule(idea.Schedule, a.Now()) == nil { // a small model invents one
+	if search.Mentions(wish, "every|each|daily|weekly|monthly|hourly") && agents.CheckSchedule(idea.Schedule, a.Now()) == nil { // a small model invents one
 		schedules = []string{idea.Schedule}
 	}
 	draft := AgentDraft{idea.Name, agents.Render(idea.Description, schedules, strings.Join(idea.Instructions, "\n"))}
@@ -222,7 +229,7 @@ func (a *AgentCore) DeleteAgent(ctx context.Context, typed string) (d DeletedAge
 		return d, invalidf("the default agent cannot be deleted, and has no persona of yours to take away")
 	}
 	// Reflection stores under this lock, and would make the folder again.
-	_, err = a.unlessErased(ctx, func() (bool, error) { return true, nil }, func() error {
+	err = a.DB.Home.Locked(ctx, erasingLock, func() error {
 		return a.Agents.Change(ctx, func() (err error) {
 			if d.Name, err = a.Agents.Archive(name); err != nil {
 				return err
@@ -233,7 +240,8 @@ func (a *AgentCore) DeleteAgent(ctx context.Context, typed string) (d DeletedAge
 			})
 		})
 	})
-	if d.Path = a.Agents.ArchivePath(d.Name); err != nil {
+	d.Path = a.Agents.ArchivePath(d.Name)
+	if err != nil {
 		return d, err
 	}
 	if err := a.stopAgent(ctx, name); err != nil {

@@ -29,7 +29,8 @@ func (a *AgentCore) watchAgents(ctx context.Context, woke <-chan struct{}, emit 
 		list, problems := a.Agents.Scan()
 		if state := []any{list, len(problems)}; !reflect.DeepEqual(state, synced) {
 			failures := a.syncAgents(ctx, list)
-			if problems = append(problems, failures...); len(failures) == 0 {
+			problems = append(problems, failures...)
+			if len(failures) == 0 {
 				synced = state
 			}
 		}
@@ -37,7 +38,8 @@ func (a *AgentCore) watchAgents(ctx context.Context, woke <-chan struct{}, emit 
 			a.warn(problems, emit)
 		}
 		wake, poll := woke, (<-chan time.Time)(nil)
-		if a.agentless.Store(empty); !empty {
+		a.agentless.Store(empty)
+		if !empty {
 			wake, poll = nil, time.After(agentWatch)
 		}
 		select {
@@ -84,7 +86,8 @@ func (a *AgentCore) syncAgents(ctx context.Context, usable []agents.Agent) (prob
 		for _, sentence := range agent.Schedules {
 			key := skills.Hash(agent.Name + "\n" + a.Now().Location().String() + "\n" + sentence)
 			c, err := a.filedSchedule(ctx, agent.Name, sentence)
-			if entries[key] = agent.Name; err != nil {
+			entries[key] = agent.Name
+			if err != nil {
 				problems = append(problems, fmt.Errorf("%s: the schedule %q: %w", a.Agents.Path(agent.Name), sentence, err))
 				continue
 			}

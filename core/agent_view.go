@@ -32,7 +32,8 @@ func (a *AgentCore) For(agent string) *AgentCore {
 	kept, found := a.belongings.Load(agent)
 	if !found {
 		db := a.DB.As(agent)
-		if kept = (&belongings{db: db, skills: skills.NewLibrary(db, a.Now)}); slices.Contains(a.Agents.Names(), agent) {
+		kept = &belongings{db: db, skills: skills.NewLibrary(db, a.Now)}
+		if slices.Contains(a.Agents.Names(), agent) {
 			kept, _ = a.belongings.LoadOrStore(agent, kept)
 		}
 	}
@@ -68,7 +69,8 @@ func (a *AgentCore) address(in *Input) (err error) {
 	if named == "" {
 		return nil
 	}
-	if in.Scope.Agent, err = a.FindAgent(named); in.Session != "" {
+	in.Scope.Agent, err = a.FindAgent(named)
+	if in.Session != "" {
 		in.Session = data.SessionWith(in.Scope.Agent, in.Session)
 	}
 	return err

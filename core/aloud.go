@@ -39,7 +39,8 @@ func (a *AgentCore) BeginAloud(session, model, words string, own bool, notify fu
 			notify(e.Text)
 		}
 	}}
-	if t.Mode, t.Model = Spoken, model; own {
+	t.Mode, t.Model = Spoken, model
+	if own {
 		t.Origin = data.FromModel
 	}
 	return &Aloud{a, t}, a.DB.Write(func(s data.Store) error {
@@ -84,7 +85,8 @@ func (l *Aloud) End(ctx context.Context, heard string, outside bool) error {
 			t.Mode = data.MemoryMode
 		}
 	}
-	if t.Output, t.untrusted = a.clean(heard), outside; t.Output == "" {
+	t.Output, t.untrusted = a.clean(heard), outside
+	if t.Output == "" {
 		return errors.Join(err, a.record(t, context.Canceled))
 	}
 	return errors.Join(err, a.record(t, nil))
@@ -93,10 +95,7 @@ func (l *Aloud) End(ctx context.Context, heard string, outside bool) error {
 // Spend logs what a voice model has used, if anything, and says why it may not go on.
 func (a *AgentCore) Spend(model string, used ...llm.Attempt) error {
 	for _, attempt := range used {
-		err := a.DB.Write(func(s data.Store) error {
-			_, err := s.AddCall(a.callOf(0, "voice", attempt))
-			return err
-		})
+		err := a.logCalls(a.callOf(0, "voice", attempt))
 		if err == nil && attempt.Model != model { // a free chat model may speak through one that is not
 			err = a.Budget.allow(attempt.Model)
 		}
@@ -135,7 +134,7 @@ func (a *AgentCore) Brief(session string, room int) (b Briefing, err error) {
 // DelegateAloud hands over a task of a spoken conversation. Its words are never the owner's: origin is FromModel or
 // FromOutside, and only the addresses that stand in given count as theirs. Its questions are put in Studio.
 func (a *AgentCore) DelegateAloud(session, task string, origin data.Origin, given []string) (int64, error) {
-	asker := &turn{Turn: data.Turn{Session: session}, models: a.Models(), emit: func(Event) {}}
+	asker := &turn{Turn: data.Turn{Session: session}, models: a.Models(), emit: unheard}
 	if err := a.brief(asker); err != nil {
 		return 0, err
 	}
@@ -188,22 +187,16 @@ type TaskEnd struct {
 
 // Cancelled reports whether the task was stopped, and so has no result.
 func (o TaskEnd) Cancelled() bool {
-	return o.Error == (&turn{Turn: data.Turn{State: data.TurnStopped}}).apology()
+	return o.Error == stoppedReply
 }
 
 // ResultsAfter returns the results that have come into a session since a turn.
 func (a *AgentCore) ResultsAfter(session string, after int64) (found []TaskEnd, err error) {
 	turns, err := a.DB.TurnsAfter(session, after, 100_000)
-	waiting, unreadErr := a.unread()
-	unread := map[int64]int64{}
-	for _, task := range waiting {
-		var d Delivery
-		err = errors.Join(err, task.Payload(a.DB.Store, &d))
-		unread[d.Turn] = task.ID
-	}
+	unread, unreadErr := a.unreadByTurn()
 	for _, t := range turns {
 		if t.Mode == Delegated {
-			found = append(found, TaskEnd{t, unread[t.ID]})
+			found = append(found, TaskEnd{t, unread[t.ID].ID})
 		}
 	}
 	return found, errors.Join(err, unreadErr)

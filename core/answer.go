@@ -7,7 +7,6 @@ import (
 
 	"hone/core/loop"
 	"hone/llm"
-	"hone/reflection"
 )
 
 // answer runs the loop.
@@ -23,7 +22,7 @@ func (a *AgentCore) answer(ctx context.Context, t *turn) (err error) {
 		t.distrust()
 		return a.steer(t)
 	}
-	if reflection.Reaction(t.Reaction).Fails() && !t.native {
+	if t.corrects() && !t.native {
 		a.restate(t)
 	}
 	if task.Messages, err = t.prompt(task.Tools); err != nil {
@@ -42,7 +41,8 @@ func (a *AgentCore) answer(ctx context.Context, t *turn) (err error) {
 	if result.Stuck {
 		t.stuck = result.Halted
 	}
-	if t.Output, t.halted = result.Text, result.Halted; result.Halted != "" {
+	t.Output, t.halted = result.Text, result.Halted
+	if result.Halted != "" {
 		t.Output = strings.TrimSpace(t.Output + "\n\n(Stopped: " + result.Halted + ".)")
 	} else if err == nil && !result.Truncated {
 		a.enforce(ctx, t)
@@ -99,8 +99,8 @@ func (a *AgentCore) watch(ctx context.Context, t *turn, chunk llm.Chunk) {
 	case attempt != nil && errors.Is(attempt.Err, llm.ErrReasoning):
 		t.void()
 	case attempt != nil:
-		t.calls = append(t.calls, a.callOf(t.ID, "chat", *attempt))
-		t.Model, t.InputTokens, t.OutputTokens = attempt.Model, t.InputTokens+attempt.Usage.Input, t.OutputTokens+attempt.Usage.Output
+		a.noteCall(t, "chat", *attempt)
+		t.Model = attempt.Model
 		if attempt.Err != nil && ctx.Err() == nil {
 			t.void()
 			t.failure = attempt.Err

@@ -128,7 +128,8 @@ func (a *AgentCore) unpack(ctx context.Context, t, m *turn, index int, file Atta
 	case a.Tools.TextOf != nil:
 		text, err = a.Tools.TextOf(ctx, file.Data)
 	}
-	if text = a.clean(strings.ReplaceAll(text, "\r\n", "\n")); err != nil { // the model may still work with the file
+	text = a.clean(strings.ReplaceAll(text, "\r\n", "\n"))
+	if err != nil { // the model may still work with the file
 		text = "[Its content could not be read.]"
 		t.caveats = append(t.caveats, fmt.Sprintf("%s was not read: %s", name, t.explain(err)))
 	} else if start := fitting(text, room); len(start) < len(text) {
@@ -177,7 +178,7 @@ func (a *AgentCore) transcribe(ctx context.Context, t *turn, name string, audio 
 	}
 	start := time.Now()
 	text, err := model.Transcribe(ctx, name, audio)
-	t.calls = append(t.calls, a.callOf(t.ID, "transcription", llm.Attempt{Model: model.Name, Duration: time.Since(start), Err: err}))
+	a.noteCall(t, "transcription", llm.Attempt{Model: model.Name, Duration: time.Since(start), Err: err})
 	return text, err
 }
 

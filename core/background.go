@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"hone/core/tasks"
 	"hone/data"
@@ -77,26 +78,51 @@ func (a *AgentCore) runsUnasked(t tasks.Task) bool {
 // runner returns the runner of background work. asked says that the owner is waiting for it.
 func (a *AgentCore) runner(emit func(Event), asked bool) tasks.Runner {
 	emit = a.published(emit)
-	takes := func(t tasks.Task) bool { return asked && background(t) || !asked && a.runsUnasked(t) }
-	return tasks.Runner{DB: a.DB, Now: a.Now, Takes: takes, Abandon: a.abandon, Redact: a.redact, Do: func(ctx context.Context, t tasks.Task) error {
+	runner := tasks.Runner{DB: a.DB, Now: a.Now, Takes: a.runsUnasked, Abandon: a.abandon, Redact: a.redact}
+	if asked {
+		runner.Takes = background
+	}
+	runner.Do = func(ctx context.Context, t tasks.Task) error {
 		defer emit(Event{Kind: Learning})
-		switch t.Kind {
-		case turnTask:
-			return a.runTurn(ctx, t)
-		case sendTask + TargetChannel:
-			return a.deliver(ctx, t)
-		case draftTask:
-			return a.draftIdea(ctx, t.Subject, emit)
-		case reflectTask:
-			return a.reflect(ctx, asked, emit)
-		case embedTask:
-			return a.embedBacklog(ctx)
-		case summaryTask:
-			return a.compact(ctx, t.Subject, emit)
-		case routerTask:
-			return a.trainRouters(ctx)
-		default:
-			return fmt.Errorf("unknown task %q; upgrade Hone", t.Kind)
+		if background(t) {
+			return a.doBackground(ctx, t, asked, emit)
 		}
-	}}
+		return a.do(ctx, t)
+	}
+	return runner
 }
+
+// do performs a task that someone expects.
+func (a *AgentCore) do(ctx context.Context, t tasks.Task) error {
+	switch {
+	case t.Kind == turnTask:
+		return a.runTurn(ctx, t)
+	case t.Kind == tasks.ScheduleKind:
+		return a.fire(t)
+	case strings.HasPrefix(t.Kind, sendTask):
+		return a.deliver(ctx, t)
+	case strings.HasPrefix(t.Kind, jobTask):
+		return a.perform(ctx, t)
+	default:
+		return unknownTask(t)
+	}
+}
+
+func (a *AgentCore) doBackground(ctx context.Context, t tasks.Task, asked bool, emit func(Event)) error {
+	switch t.Kind {
+	case draftTask:
+		return a.draftIdea(ctx, t.Subject, emit)
+	case reflectTask:
+		return a.reflect(ctx, asked, emit)
+	case embedTask:
+		return a.embedBacklog(ctx)
+	case summaryTask:
+		return a.compact(ctx, t.Subject, emit)
+	case routerTask:
+		return a.trainRouters(ctx)
+	default:
+		return unknownTask(t)
+	}
+}
+
+func unknownTask(t tasks.Task) error { return fmt.Errorf("unknown task %q; upgrade Hone", t.Kind) }

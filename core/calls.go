@@ -164,7 +164,8 @@ func guarded(ctx context.Context, call tools.Call) (result tools.Result, err err
 func (a *AgentCore) end(t *turn, s *step, result tools.Result, failure error) loop.Output {
 	text := a.redact(strings.ToValidUTF8(result.Text, "\uFFFD"))
 	s.Finished, s.Result = true, strings.ToValidUTF8(text[:min(len(text), maxLogged)], "")
-	if s.Error = result.Problem; failure != nil {
+	s.Error = result.Problem
+	if failure != nil {
 		problem := a.redact(strings.ToValidUTF8(failure.Error(), "\uFFFD"))
 		s.Error, text = search.Clip(problem, 1000), strings.TrimSpace("Error: "+problem+"\n"+text)
 	}
@@ -193,7 +194,8 @@ func (t *turn) trust() {
 		}
 		t.untrusted = t.untrusted || m.Origin.Outside() || m.Material != ""
 	}
-	if t.untrusted = t.untrusted || t.recalled.Outside(); t.in.Errand != nil {
+	t.untrusted = t.untrusted || t.recalled.Outside()
+	if t.in.Errand != nil {
 		t.given = append(t.given, t.in.Errand.Given...)
 	}
 	t.distrust()

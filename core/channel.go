@@ -127,9 +127,10 @@ func (a *AgentCore) QueueOutbound(s data.Store, out Outbound) error {
 	if err := a.redirect(s, &out); err != nil {
 		return err
 	}
-	if out.Text = a.redact(out.Text); out.To.Channel == terminal {
+	out.Text = a.redact(out.Text)
+	if out.To.Channel == terminal {
 		notice := Event{Kind: Notice, Text: cmp.Or(out.headline, out.Text), Log: "a message waits for you in Studio, or with your next `hone`"}
-		s.After(func() { a.published(func(Event) {})(notice) })
+		s.After(func() { a.publish(notice) })
 	}
 	_, err := tasks.Push(s, tasks.Task{
 		Kind: sendTask + out.To.Channel, Priority: tasks.Delivery, Line: sendTask + out.To.String(), Expires: a.Now().Add(deliveryLife),
@@ -164,6 +165,18 @@ func (a *AgentCore) Deferring(at Address) (bool, error) {
 // Seen reports whether Submit, Send or Defer has had this key at this address.
 func (a *AgentCore) Seen(at Address, key string) (bool, error) {
 	return data.One[bool](a.DB.Store, `SELECT true FROM seen WHERE key = ?`, at.String()+" "+key)
+}
+
+// Once runs change, which may be nil, in a transaction, unless it has had this key at this address. It reports whether it did.
+func (a *AgentCore) Once(at Address, key string, change func(data.Store) error) (first bool, err error) {
+	err = a.once(at, key, func(s data.Store) error {
+		first = true
+		if change == nil {
+			return nil
+		}
+		return change(s)
+	})
+	return first, err
 }
 
 // once runs change in a transaction, unless the key has been seen. An empty key never has.
@@ -208,36 +221,13 @@ func (a *AgentCore) perform(ctx context.Context, task tasks.Task) error {
 	return performer.Perform(ctx, job.At, job.Job)
 }
 
-// SessionAt returns the session that goes on at an address.
-func (a *AgentCore) SessionAt(at Address) (string, error) { return sessionAt(a.DB.Store, at) }
-
-func sessionAt(s data.Store, at Address) (string, error) {
-	session, err := data.One[string](s, `SELECT coalesce((SELECT session FROM chats WHERE channel = ? AND chat = ? AND thread = ?), ?)`, at.Channel, at.Chat, at.Thread, at.String())
-	agent, agentErr := agentAt(s, at, true)
-	return data.SessionWith(agent, session), errors.Join(err, agentErr)
+// Hold keeps the messages that wait for an address from expiring, for another week.
+func (a *AgentCore) Hold(s data.Store, at Address) error {
+	return s.Exec(`UPDATE tasks SET expires = ? WHERE line = ? AND state = 'waiting'`, a.Now().Add(deliveryLife).UnixMilli(), sendTask+at.String())
 }
 
-// SetSessionAt changes the session at an address, and with it the agent, as /resume and /agent do. An empty one is new, as for /new.
-func (a *AgentCore) SetSessionAt(at Address, session string) error {
-	if session == "" {
-		session = newSession()
-	}
-	return a.DB.Write(func(s data.Store) error {
-		return errors.Join(noteChat(s, at, session, 0), chooseAgent(s, at, data.AgentOf(session)))
-	})
-}
-
-// noteChat stores the session at an address, and the owner's latest turn there.
-func noteChat(s data.Store, at Address, session string, ownersTurn int64) error {
-	return s.Exec(`INSERT INTO chats VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET session = excluded.session, owner = max(owner, excluded.owner)`,
-		at.Channel, at.Chat, at.Thread, session, ownersTurn)
-}
-
-// OwnerAddress returns the private chat in which the owner last wrote, or the zero Address.
-func (a *AgentCore) OwnerAddress() (Address, error) { return ownerAddress(a.DB.Store) }
-
-func ownerAddress(s data.Store) (Address, error) {
-	found, err := data.All(s, func(at *Address) []any { return []any{&at.Channel, &at.Chat, &at.Thread} },
-		`SELECT channel, chat, thread FROM chats WHERE owner > 0 ORDER BY owner DESC LIMIT 1`)
-	return append(found, Address{})[0], err
+// DeliverAt has the messages that wait for an address tried next at a time, be it sooner or later than they were due.
+func DeliverAt(s data.Store, at Address, when time.Time) error {
+	s.Ring()
+	return s.Exec(`UPDATE tasks SET due = ? WHERE line = ? AND state = 'waiting'`, when.UnixMilli(), sendTask+at.String())
 }

@@ -84,9 +84,12 @@ func (a *AgentCore) compact(ctx context.Context, first int64, emit func(Event)) 
 		outside := summary.Origin == data.FromOutside
 		var ids []int64
 		for _, m := range messages[:taken] {
-			outside, summary.Through, ids = outside || m.Origin.Outside() || m.Material != "", max(summary.Through, m.ID), append(ids, m.ID)
+			outside = outside || m.Origin.Outside() || m.Material != ""
+			summary.Through = max(summary.Through, m.ID)
+			ids = append(ids, m.ID)
 		}
-		if summary.Origin, summary.Text = data.FromModel, a.redact(summary.Text); outside {
+		summary.Origin, summary.Text = data.FromModel, a.redact(summary.Text)
+		if outside {
 			summary.Origin = data.FromOutside
 		}
 		stored, err = a.unlessErased(ctx, func() (bool, error) {
@@ -95,7 +98,8 @@ func (a *AgentCore) compact(ctx context.Context, first int64, emit func(Event)) 
 		}, func() error {
 			return a.DB.WriteFor(scope, func(s data.Store) error { return s.SaveSummary(session, summary) })
 		})
-		if messages = messages[taken:]; !stored {
+		messages = messages[taken:]
+		if !stored {
 			break // the session's next turn asks again
 		}
 	}

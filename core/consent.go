@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,32 +18,18 @@ const ConsentLife = 10 * time.Minute
 // ask puts a call to the owner, and returns why it may not run. The turn is
 // parked meanwhile, and its session is free.
 func (a *AgentCore) ask(ctx context.Context, t *turn, s *step, decision tools.Decision) error {
-	rules := make([]string, len(decision.Always))
-	for i, rule := range decision.Always {
-		rules[i] = rule.String()
-	}
 	if !t.Scope.Owner() {
 		return errors.New("denied: that needs the owner's consent, and this is not the owner's chat")
 	}
 	if !t.in.Attended {
-		how := "ask for it in the REPL"
-		if len(rules) > 0 && !slices.ContainsFunc(decision.Always, func(r tools.Rule) bool { return r.Kind == tools.ExactRule }) {
-			how += ", or run: hone allow " + a.redact(strings.Join(rules, "; hone allow "))
-		}
-		return fmt.Errorf("denied: %s, and nobody is here to ask. The owner can %s", decision.Reason, how)
+		return a.nobodyToAsk(decision)
 	}
 	s.Decision = asking
 	if err := errors.Join(a.log(t, s), a.stepAside(t)); err != nil {
 		return err
 	}
-	question := s.event(Asking)
-	question.Step.Detail, question.Step.Always = a.redact(cmp.Or(s.call.Detail, s.call.URL, s.Arguments)), a.redact(strings.Join(rules, ", "))
-	question.Step.Reason = strings.TrimSpace("Asking because " + decision.Reason + ". " + s.call.Warning)
-	if e := t.in.Errand; e != nil {
-		question.Step.Reason = fmt.Sprintf("This is for task %d, which is with %s. %s", t.queued.task.ID, e.Taker, question.Step.Reason)
-	}
 	t.leave()
-	consent, answered := a.await(ctx, t, question)
+	consent, answered := a.await(ctx, t, a.question(t, s, decision))
 	s.Decision = refused
 	switch err := a.hold(ctx, t); {
 	case ctx.Err() != nil:
@@ -64,6 +49,34 @@ func (a *AgentCore) ask(ctx context.Context, t *turn, s *step, decision tools.De
 		return nil
 	}
 	return a.Allow(decision.Always...)
+}
+
+// nobodyToAsk denies a call, and says how the owner could allow it.
+func (a *AgentCore) nobodyToAsk(decision tools.Decision) error {
+	how := "ask for it in the REPL"
+	if len(decision.Always) > 0 && len(decision.Always.Values(tools.ExactRule)) == 0 {
+		how += ", or run: hone allow " + a.spellRules(decision.Always, "; hone allow ")
+	}
+	return fmt.Errorf("denied: %s, and nobody is here to ask. The owner can %s", decision.Reason, how)
+}
+
+func (a *AgentCore) question(t *turn, s *step, decision tools.Decision) Event {
+	question := s.event(Asking)
+	question.Step.Detail = a.redact(cmp.Or(s.call.Detail, s.call.URL, s.Arguments))
+	question.Step.Always = a.spellRules(decision.Always, ", ")
+	question.Step.Reason = strings.TrimSpace("Asking because " + decision.Reason + ". " + s.call.Warning)
+	if e := t.in.Errand; e != nil {
+		question.Step.Reason = fmt.Sprintf("This is for task %d, which is with %s. %s", t.queued.task.ID, e.Taker, question.Step.Reason)
+	}
+	return question
+}
+
+func (a *AgentCore) spellRules(rules tools.Rules, between string) string {
+	spelt := make([]string, len(rules))
+	for i, rule := range rules {
+		spelt[i] = rule.String()
+	}
+	return a.redact(strings.Join(spelt, between))
 }
 
 func (a *AgentCore) await(ctx context.Context, t *turn, question Event) (consent Consent, answered bool) {

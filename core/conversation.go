@@ -2,11 +2,15 @@ package core
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"hone/data"
 	"hone/data/search"
+	"hone/llm"
 )
 
 // Exchange is a request and what came of it. An imported message has no Turn, and only a Request or only an Answer.
@@ -82,7 +86,7 @@ func (a *AgentCore) Conversation(scope data.Scope, session string, p data.Paging
 			return exchangeOf(turn, steps)
 		}
 		e := Exchange{Session: m.Session, Time: m.Time, Request: m.Text, Material: m.Material}
-		if m.Role != "user" {
+		if m.Role != string(llm.User) {
 			e.Request, e.Answer = "", m.Text
 		} else if m.Turn != 0 {
 			e.State = data.TurnJoined
@@ -102,8 +106,46 @@ func (a *AgentCore) Conversations(scope data.Scope, query string, p data.Paging)
 	listed := map[string]bool{}
 	for _, item := range items {
 		if id := strings.TrimPrefix(item.Source, "session "); !listed[id] {
-			listed[id], found = true, append(found, data.SessionHead{ID: id, Updated: item.Time, Title: search.Excerpt(item.Text, search.Keys(query), 200)})
+			listed[id] = true
+			found = append(found, data.SessionHead{ID: id, Updated: item.Time, Title: search.Excerpt(item.Text, search.Keys(query), 200)})
 		}
 	}
 	return data.Slice(found, p), err
+}
+
+// Entry is a message and, on the one that began a turn, all that the turn did.
+type Entry struct {
+	data.Message
+	Trace []TraceItem `json:"trace,omitempty"`
+}
+
+// TraceItem is one call, to a model or to a tool.
+type TraceItem struct {
+	Model *data.Call     `json:"model_call,omitempty"`
+	Cost  float64        `json:"cost,omitempty"`
+	Tool  *data.ToolCall `json:"tool_call,omitempty"`
+}
+
+// Trace returns a session's transcript with the audit log of each turn.
+func (a *AgentCore) Trace(scope data.Scope, session string) ([]Entry, error) {
+	messages, err := a.DB.For(scope.In(session)).Transcript(session)
+	if err != nil {
+		return nil, err
+	}
+	entries, opening := make([]Entry, len(messages)), map[int64]*Entry{}
+	for i, m := range slices.Backward(messages) {
+		entries[i].Message, opening[m.Turn] = m, &entries[i]
+	}
+	turns := slices.Collect(maps.Keys(opening))
+	calls, callErr := a.DB.CallsOf(turns)
+	toolCalls, toolErr := a.DB.ToolCallsOf(turns)
+	asked := map[int64][]TraceItem{}
+	for _, call := range toolCalls {
+		asked[call.AfterCall] = append(asked[call.AfterCall], TraceItem{Tool: &call})
+	}
+	for _, call := range calls {
+		entry := opening[call.Turn]
+		entry.Trace = append(append(entry.Trace, TraceItem{Model: &call, Cost: a.Budget.Cost(call)}), asked[call.ID]...)
+	}
+	return entries, errors.Join(callErr, toolErr)
 }

@@ -62,6 +62,13 @@ func (a *AgentCore) redraft(s data.Store, id int64) (bool, error) {
 // nearly is the part of the threshold from which a request has come close to a skill.
 const nearly = 0.66
 
+// readyToJudge does the slow part of missed before the transaction in which a direct answer is failed, as that holds up every writer.
+func (a *AgentCore) readyToJudge(catalog *skills.Catalog) {
+	if a.Learning.Enabled && catalog != nil {
+		catalog.Prepare()
+	}
+}
+
 // missed returns the skill that a corrected request was meant for, and its text, if there is one.
 func (a *AgentCore) missed(catalog *skills.Catalog, turn data.Turn) (name, text string) {
 	var why Why
@@ -87,7 +94,7 @@ func (a *AgentCore) widen(ctx context.Context, p *data.Proposal, name string, mi
 	if err != nil {
 		return skills.ErrChanged
 	}
-	wider, err := a.vetTriggers(ctx, reflection.Widen(current, missed), p.Turns)
+	wider, err := a.vetTriggers(reflection.Widen(current, missed), p.Turns)
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func (a *AgentCore) Delegate(in Input, to string) (Delegation, error) {
 	}
 	in.Session = cmp.Or(in.Session, NewSession(in.Scope.Agent))
 	a = a.In(in.Session)
-	asker := &turn{Turn: data.Turn{Session: in.Session, Scope: in.Scope}, in: in, models: a.Models(), emit: func(Event) {}}
+	asker := &turn{Turn: data.Turn{Session: in.Session, Scope: in.Scope}, in: in, models: a.Models(), emit: unheard}
 	if err := a.brief(asker); err != nil {
 		return Delegation{}, invalid{err}
 	}
@@ -89,7 +89,8 @@ func (a *AgentCore) errandFor(asker *turn, to, task string) (in Input, err error
 	switch to = strings.TrimSpace(to); strings.ToLower(to) {
 	case "", agents.Self, "subagent":
 	case agents.Strong:
-		if e.Model, e.Taker = asker.models.Strong, asker.models.Strong; e.Model == "" {
+		e.Model, e.Taker = asker.models.Strong, asker.models.Strong
+		if e.Model == "" {
 			err = invalidf("there is no stronger model; the owner can set strong_model in config.yaml")
 		}
 	default:
@@ -170,7 +171,7 @@ func (a *AgentCore) delegateSchema(t *turn) json.RawMessage {
 func addressed(text string) (places []string) {
 	words := slices.DeleteFunc(search.Words(text[:min(len(text), 400)]), func(word string) bool { return word == "the" || word == "my" || word == "our" })
 	cues := strings.Fields("ask have let tell agent спроси попроси frag frage")
-	if mentions(text, "delegate forward give hand pass send") {
+	if search.Mentions(text, "delegate|forward|give|hand|pass|send") {
 		cues = append(cues, "to")
 	}
 	for i, word := range words {

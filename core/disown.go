@@ -8,6 +8,7 @@ import (
 	"hone/core/tasks"
 	"hone/core/tasks/when"
 	"hone/data"
+	"hone/data/search"
 )
 
 const (
@@ -32,15 +33,15 @@ func (a *AgentCore) disown(t *turn) error {
 		return nil
 	}
 	request, answer := gist(t.Input), gist(t.Output)
-	promised := hasAny(answer, promises) && !hasAny(request, promises)
-	ordering := !t.native && len(request) < 400 && !hasAny(request, inquiries)
+	promised := search.HasPiece(answer, promises) && !search.HasPiece(request, promises)
+	ordering := !t.native && len(request) < 400 && !search.HasPiece(request, inquiries)
 	reminds, likely := false, false
 	if ordering {
 		named, exact := when.Mentions(request)
 		numbered := strings.ContainsFunc(request, unicode.IsDigit)
-		reminds = hasAny(request, reminding) && (named || numbered || hasAny(request, timeWords))
-		amends := t.previous.Mode == Scheduling && len(request) < 40 && (exact || hasAny(request, "cancel|delete|never mind|remove|make it|change it|move it|instead"))
-		likely = amends || exact && hasAny(answer, "i will |i'll ") && !strings.HasSuffix(request, "?") // a job that code could not read
+		reminds = search.HasPiece(request, reminding) && (named || numbered || search.HasPiece(request, timeWords))
+		amends := t.previous.Mode == Scheduling && len(request) < 40 && (exact || search.HasPiece(request, "cancel|delete|never mind|remove|make it|change it|move it|instead"))
+		likely = amends || exact && search.HasPiece(answer, "i will |i'll ") && !strings.HasSuffix(request, "?") // a job that code could not read
 	}
 	if !promised && !reminds && !likely {
 		return nil
@@ -54,7 +55,7 @@ func (a *AgentCore) disown(t *turn) error {
 		return err
 	}
 	truth := "No schedule was made or changed by this answer. " + t.spell("schedules") + " lists what is set"
-	if replaces := ordering && (promised || reminds && hasAny(answer, "remind|"+reminding) && !strings.HasSuffix(request, "?")); !replaces {
+	if replaces := ordering && (promised || reminds && search.HasPiece(answer, "remind|"+reminding) && !strings.HasSuffix(request, "?")); !replaces {
 		t.caveats = append(t.caveats, truth)
 		return nil
 	}
@@ -77,14 +78,4 @@ const scheduleDeleted = "Deleted."
 
 func gist(text string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text[:min(len(text), 1000)])), "’", "'")
-}
-
-// hasAny reports whether a text holds one of some pieces, which are parted by "|".
-func hasAny(text, pieces string) bool {
-	for piece := range strings.SplitSeq(pieces, "|") {
-		if strings.Contains(text, piece) {
-			return true
-		}
-	}
-	return false
 }

@@ -95,7 +95,8 @@ func (a *AgentCore) prove(ctx context.Context, p *data.Proposal, old, wish strin
 		if try > 0 && (errors.Is(err, reflection.ErrRefused) || err == nil && skill.Body == last.Body) {
 			break
 		}
-		if last = skill; err == nil {
+		last = skill
+		if err == nil {
 			proof, err = replay.Try(ctx, skill.Body)
 		}
 		if err != nil {
@@ -105,8 +106,9 @@ func (a *AgentCore) prove(ctx context.Context, p *data.Proposal, old, wish strin
 			best, bestProof = skill, proof
 		}
 	}
+	bestProof.Calls = proof.Calls
 	// A new skill has no earlier text to break, and a rollback answers what happened in real use.
-	if bestProof.Calls = proof.Calls; !bestProof.Passed && p.Base != "" && p.Kind != data.Rollback {
+	if !bestProof.Passed && p.Base != "" && p.Kind != data.Rollback {
 		return fmt.Errorf("%w: in replay, %s", reflection.ErrRefused, strings.Join(bestProof.Breaks, "; "))
 	}
 	return offer(p, best, &bestProof)
@@ -117,7 +119,8 @@ func offer(p *data.Proposal, skill skills.Skill, proof *reflection.Proof) (err e
 	p.State, p.Skill, p.Proof = data.Live, cmp.Or(p.Skill, skill.Name), ""
 	if proof != nil {
 		encoded, err := json.Marshal(proof)
-		if p.Proof = string(encoded); err != nil {
+		p.Proof = string(encoded)
+		if err != nil {
 			return err
 		}
 	}
@@ -146,7 +149,7 @@ func (a *AgentCore) draftSkill(ctx context.Context, p *data.Proposal, evidence [
 		if err != nil {
 			return skill, err
 		}
-		return a.vetTriggers(ctx, skill, p.Turns)
+		return a.vetTriggers(skill, p.Turns)
 	})
 }
 
@@ -176,7 +179,8 @@ func (a *AgentCore) neighbours(ctx context.Context, catalog *skills.Catalog, ope
 		route := a.Route(ctx, catalog, exchange.Request)
 		near.covered = near.covered && route.Skill != ""
 		for i, candidate := range route.Shortlist {
-			if names = append(names, candidate.Name); i == 0 && candidate.Score >= nearly*route.Threshold {
+			names = append(names, candidate.Name)
+			if i == 0 && candidate.Score >= nearly*route.Threshold {
 				firsts[candidate.Name]++
 			}
 		}
@@ -189,7 +193,8 @@ func (a *AgentCore) neighbours(ctx context.Context, catalog *skills.Catalog, ope
 		if err != nil {
 			continue
 		}
-		if near.rivals = append(near.rivals, skill); firsts[name] == len(evidence) && !reflection.Rivals(skill, evidence) {
+		near.rivals = append(near.rivals, skill)
+		if firsts[name] == len(evidence) && !reflection.Rivals(skill, evidence) {
 			near.meant = name
 		}
 	}

@@ -102,11 +102,7 @@ func (a *AgentCore) callEmbedder(ctx context.Context, turn int64, model Embeddin
 }
 
 func (e embedded) store(s data.Store) error {
-	var errs []error
-	for _, call := range e.calls {
-		_, err := s.AddCall(call)
-		errs = append(errs, err)
-	}
+	errs := []error{addCalls(s, e.calls)}
 	for text, vector := range e.vectors {
 		errs = append(errs, s.SaveEmbedding(e.model, text, vector))
 	}
@@ -114,4 +110,11 @@ func (e embedded) store(s data.Store) error {
 		errs = append(errs, s.MarkEmbeddingDown(e.model, e.down))
 	}
 	return errors.Join(errs...)
+}
+
+func (a *AgentCore) vectorOf(ctx context.Context, request search.Request) []float32 {
+	if vectors := a.embed(ctx, []string{request.Wording}); vectors != nil {
+		return vectors[0]
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ func (a *AgentCore) enforce(ctx context.Context, t *turn) {
 	text := check.Recase(broken, t.Output)
 	if still := check.Broken(broken, text); len(still) > 0 {
 		again := check.Recase(demands, a.rewrite(ctx, t, check.Rules(still)))
-		kin := len(search.Shared(search.Terms(again), search.Terms(text))) > 0 || check.Language(again) != check.Language(text) // and not the rule's words alone
+		kin := search.Shares(search.Terms(again), search.Terms(text)) || check.Language(again) != check.Language(text) // and not the rule's words alone
 		if again != "" && kin && len(check.Broken(demands, again)) < len(still) {
 			text = again
 		}
@@ -55,8 +55,7 @@ func (a *AgentCore) rewrite(ctx context.Context, t *turn, rules string) string {
 	}
 	reply, err := llm.Collect(ctx, t.models.Chat.Model, request, nil)
 	for _, attempt := range reply.Attempts {
-		t.calls = append(t.calls, a.callOf(t.ID, "rewrite", attempt))
-		t.InputTokens, t.OutputTokens = t.InputTokens+attempt.Usage.Input, t.OutputTokens+attempt.Usage.Output
+		a.noteCall(t, "rewrite", attempt)
 	}
 	if err != nil || reply.Truncated {
 		return "" // the first answer stands

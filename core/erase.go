@@ -24,19 +24,13 @@ const erasingLock = "erasing"
 
 // erasing runs a change that erases words, and then clears the places in which deleted bytes linger.
 func (a *AgentCore) erasing(ctx context.Context, change func() error) error {
-	unlock, err := a.DB.Home.Lock(ctx, erasingLock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if err := change(); err != nil {
-		return err
-	}
-	err = os.Remove(a.DB.Home.Path("cache", "router")) // it is trained on past requests
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return errors.Join(err, os.RemoveAll(a.DB.Home.Path("cache", "agents")), a.DB.Purge())
+	return a.DB.Home.Locked(ctx, erasingLock, func() error {
+		if err := change(); err != nil {
+			return err
+		}
+		// The routers are trained on past requests.
+		return errors.Join(os.RemoveAll(a.DB.Home.Path("cache", "router")), os.RemoveAll(a.DB.Home.Path("cache", "agents")), a.DB.Purge())
+	})
 }
 
 // unlessErased runs store if some messages still read as they did when a model was given them.
@@ -73,7 +67,7 @@ func (a *AgentCore) DeleteSession(ctx context.Context, scope data.Scope, session
 	if first, err := a.DB.For(scope).FirstMessage(session); first == 0 {
 		return d, errors.Join(err, fmt.Errorf("session %q %w", session, data.ErrNotFound))
 	}
-	leave, err := a.DB.Home.Lock(ctx, "session "+session)
+	leave, err := a.DB.Home.Lock(ctx, turnLine(session))
 	if err != nil {
 		return d, err
 	}
@@ -109,7 +103,7 @@ func holds(files fs.FS, name string, eraser *claim.Eraser) (held, known bool) {
 	}
 	defer func() { _ = file.Close() }()
 	text, err := data.Text(file, maxSearched)
-	return err == nil && eraser.Erase(text, false) != text, err == nil
+	return err == nil && eraser.Finds(text), err == nil
 }
 
 // copiesOf names the schedules and the files of the data folder that hold a topic and that forgetting leaves alone.
@@ -118,7 +112,7 @@ func (a *AgentCore) copiesOf(scope data.Scope, eraser *claim.Eraser) (copies []s
 	const mostFiles, mostNamed = 5000, 20 // in each folder, and in all
 	schedules, _ := a.Schedules(scope)    // what cannot be listed cannot be named
 	for _, c := range schedules {
-		if eraser.Erase(c.Text, false) != c.Text {
+		if eraser.Finds(c.Text) {
 			copies = append(copies, fmt.Sprintf("schedule %d", c.ID))
 		}
 	}
@@ -126,17 +120,20 @@ func (a *AgentCore) copiesOf(scope data.Scope, eraser *claim.Eraser) (copies []s
 		return copies
 	}
 	copies = append(copies, a.agentsHolding(scope, eraser)...)
-	copies = append(copies, backup.Holding(a.DB.Home, func(text string) bool { return eraser.Erase(text, false) != text })...)
+	copies = append(copies, backup.Holding(a.DB.Home, eraser.Finds)...)
 	home := os.DirFS(string(a.DB.Home))
 	for _, folder := range []string{data.Backups, "skills", "agents", "replaced", "workspace", "run/outbox", ScratchpadFile} {
 		seen := 0
 		_ = fs.WalkDir(home, folder, func(name string, entry fs.DirEntry, err error) error {
-			if seen++; seen > mostFiles || len(copies) >= mostNamed {
+			seen++
+			erasedToo := strings.HasPrefix(name, "workspace/"+resultsFolder+"/") || strings.HasPrefix(name, scope.Folder()+"/")
+			switch {
+			case seen > mostFiles || len(copies) >= mostNamed:
 				return fs.SkipAll
-			} else if err == nil && entry.IsDir() && folder == data.Backups && backup.SetAside(a.DB.Home.Path(name)) {
+			case err == nil && entry.IsDir() && folder == data.Backups && backup.SetAside(a.DB.Home.Path(name)):
 				copies = append(copies, a.DB.Home.Path(name))
 				return fs.SkipDir
-			} else if err != nil || entry.IsDir() || backup.Tracked(name) || strings.HasPrefix(name, "workspace/"+resultsFolder+"/") || strings.HasPrefix(name, scope.Folder()+"/") {
+			case err != nil || entry.IsDir() || erasedToo || backup.Tracked(name):
 				return nil
 			}
 			if held, known := holds(home, name, eraser); held || !known && folder == data.Backups {
@@ -159,7 +156,7 @@ func (a *AgentCore) agentsHolding(scope data.Scope, eraser *claim.Eraser) (names
 	for _, other := range append(others, data.Scope{}) {
 		held := false
 		if other != scope {
-			_ = a.DB.For(other).EachMessage(func(m data.Message) { held = held || eraser.Erase(m.Text, false) != m.Text })
+			_ = a.DB.For(other).EachMessage(func(m data.Message) { held = held || eraser.Finds(m.Text) })
 		}
 		if held {
 			names = append(names, "your conversations with the agent "+cmp.Or(other.Agent, "default"))
@@ -170,6 +167,9 @@ func (a *AgentCore) agentsHolding(scope data.Scope, eraser *claim.Eraser) (names
 
 // dropResults removes the long tool results in the workspace that hold a topic.
 func (a *AgentCore) dropResults(scope data.Scope, eraser *claim.Eraser) error {
+	if !scope.Owner() {
+		return nil
+	}
 	root, err := os.OpenRoot(tools.Scope{Home: a.DB.Home}.Workspace())
 	if err != nil {
 		return nil // no workspace, no results
@@ -177,7 +177,7 @@ func (a *AgentCore) dropResults(scope data.Scope, eraser *claim.Eraser) error {
 	defer func() { _ = root.Close() }()
 	files, _ := fs.ReadDir(root.FS(), resultsFolder) // likewise
 	for _, file := range files {
-		if held, _ := holds(root.FS(), resultsFolder+"/"+file.Name(), eraser); held && scope.Owner() {
+		if held, _ := holds(root.FS(), resultsFolder+"/"+file.Name(), eraser); held {
 			err = errors.Join(err, root.Remove(resultsFolder+"/"+file.Name()))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"hone/core/tasks"
@@ -49,7 +48,7 @@ func (a *AgentCore) returnErrand(s data.Store, t *turn, out Outbound) error {
 	}
 	reply, err := asked.AddMessage(t.in.Facade, data.Message{Session: e.Session, Turn: back.ID, Time: back.Time, Role: string(llm.Assistant), Origin: back.OutputOrigin, Text: out.Text})
 	s.After(func() {
-		a.published(func(Event) {})(Event{Kind: Answered, Session: back.Session, Turn: back.ID, Scope: back.Scope, Answer: new(answerOf(back))})
+		a.publish(Event{Kind: Answered, Session: back.Session, Turn: back.ID, Scope: back.Scope, Answer: new(answerOf(back))})
 	})
 	if out.To.Channel == terminal {
 		out.Turn = back.ID
@@ -97,7 +96,7 @@ type Result struct {
 // Their questions go to emit, if this process is their Host.
 func (a *AgentCore) AwaitErrands(ctx context.Context, asked Answer, emit func(Event)) (results []Result, err error) {
 	a.Register(terminal, nearby(emit))
-	runner := a.root.runner(func(Event) {}, false)
+	runner := a.root.runner(unheard, false)
 	runner.Takes = func(task tasks.Task) bool {
 		t := a.errandOf(task)
 		return t != nil && t.in.Errand.Session == asked.Session && t.in.Address.Channel == terminal
@@ -106,43 +105,16 @@ func (a *AgentCore) AwaitErrands(ctx context.Context, asked Answer, emit func(Ev
 		return nil, err
 	}
 	later, err := a.In(asked.Session).DB.TurnsAfter(asked.Session, asked.Turn, 1000)
+	unread, unreadErr := a.unreadByTurn()
 	for _, t := range later {
-		if t.Mode == Delegated {
-			results = append(results, Result{t.ID, t.Output, t.Error != ""})
+		if t.Mode != Delegated {
+			continue
 		}
-	}
-	waiting, unreadErr := a.unread()
-	for _, task := range waiting {
-		var d Delivery
-		err = errors.Join(err, task.Payload(a.DB.Store, &d))
-		if at := slices.IndexFunc(results, func(r Result) bool { return r.Turn == d.Turn }); at >= 0 {
-			results[at].Text = d.withPaths()
-			_ = a.CancelTask(task.ID) // at worst it is shown twice
+		if message, waits := unread[t.ID]; waits {
+			t.Output = message.Text
+			_ = a.CancelTask(message.ID) // at worst it is shown twice
 		}
+		results = append(results, Result{t.ID, t.Output, t.Error != ""})
 	}
 	return results, errors.Join(err, unreadErr)
-}
-
-// summarise says whether a task is running and, if it is a delegated one, who has it and what it is.
-func (a *AgentCore) summarise(task tasks.Task) TaskSummary {
-	summary := TaskSummary{Task: task, Running: task.Leased(a.DB.Home)}
-	if t := a.errandOf(task); t != nil {
-		summary.Taker, summary.Text, summary.Session = t.in.Errand.Taker, search.Clip(t.Input, 200), t.Session
-	}
-	return summary
-}
-
-// AllTasks is Tasks without pages.
-func (a *AgentCore) AllTasks() ([]TaskSummary, error) {
-	all, err := tasks.List(a.DB.Store)
-	return data.Convert(data.Page[tasks.Task]{Items: all}, a.summarise).Items, err
-}
-
-// Task returns one task.
-func (a *AgentCore) Task(id int64) (TaskSummary, error) {
-	task, err := tasks.Get(a.DB.Store, id)
-	if err != nil {
-		return TaskSummary{}, err
-	}
-	return a.summarise(task), nil
 }

@@ -11,6 +11,7 @@ import (
 	"hone/core/tools"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 	"hone/llm"
 	"hone/memory"
 	"hone/memory/claim"
@@ -44,14 +45,13 @@ func (f Forgetting) Empty() bool { return len(f.Facts)+f.Messages == 0 }
 // narrow reports whether there is little, none of it in a file that the owner added, and none only by standing under a heading.
 func (f Forgetting) narrow() bool {
 	return len(f.Facts) <= fewFacts && f.Messages <= fewMessages && !slices.ContainsFunc(f.Facts, func(fact memory.Fact) bool {
-		return !f.eraser.Covers(fact.Text) || fact.File != memory.History && !slices.Contains(memory.Files(), fact.File)
+		return !f.eraser.Covers(fact.Text) || fact.File != memory.History && !fact.File.OfFacts()
 	})
 }
 
 // Count words how much there is, and none of what.
 func (f Forgetting) Count() string {
-	plural := map[bool]string{true: "s"}
-	return fmt.Sprintf("%d fact%s, and words in %d message%s", len(f.Facts), plural[len(f.Facts) != 1], f.Messages, plural[f.Messages != 1])
+	return wording.Count(len(f.Facts), "fact") + ", and words in " + wording.Count(f.Messages, "message")
 }
 
 // List shows what there is, a line each.
@@ -76,6 +76,10 @@ func (f Forgetting) Remainder() string {
 		return ""
 	}
 	return "It may still be in these, which Hone does not change: " + strings.Join(f.Copies, ", ")
+}
+
+func (f Forgetting) outcome() string {
+	return strings.TrimSpace("Forgotten: " + f.Count() + ". " + f.Remainder())
 }
 
 // PreviewForget says what forgetting a topic would erase. The topic is some words, or the ID of a fact.
@@ -121,7 +125,8 @@ func (f *Forgetting) findMessages(s data.Store) error {
 	sources, shown := map[int64]bool{}, map[int64]bool{}
 	for _, fact := range f.Facts {
 		recalling, err := s.TurnsRecalling(fact.Text)
-		if sources[fact.Turn] = fact.Turn != 0; err != nil {
+		sources[fact.Turn] = fact.Turn != 0
+		if err != nil {
 			return err
 		}
 		for _, turn := range recalling {
@@ -131,7 +136,8 @@ func (f *Forgetting) findMessages(s data.Store) error {
 	told, emptied, asking := map[string]bool{}, map[int64]bool{}, map[int64]bool{} // by session, and by turn
 	return s.EachMessage(func(m data.Message) {
 		edit, user := m, m.Role == string(llm.User)
-		edit.Text, edit.Material = f.eraser.Erase(m.Text, sources[m.Turn] || !user && (shown[m.Turn] || told[m.Session])), f.eraser.Erase(m.Material, false)
+		inView := sources[m.Turn] || !user && (shown[m.Turn] || told[m.Session])
+		edit.Text, edit.Material = f.eraser.Erase(m.Text, inView), f.eraser.Erase(m.Material, false)
 		if !user && emptied[m.Turn] {
 			edit.Text = claim.GoneSentence // it answers nothing else, and may say it in other words
 		}
@@ -141,11 +147,13 @@ func (f *Forgetting) findMessages(s data.Store) error {
 		if user && m.Turn != 0 {
 			told[m.Session], emptied[m.Turn], asking[m.Turn] = true, edit.Text == claim.GoneSentence, claim.ReadWish(m.Text).Forget
 		}
-		if f.edits = append(f.edits, edit); asking[m.Turn] {
+		f.edits = append(f.edits, edit)
+		if asking[m.Turn] {
 			return
 		}
 		repeated := slices.ContainsFunc(f.Facts, func(fact memory.Fact) bool { return fact.Turn == m.Turn && m.Turn != 0 })
-		if f.Messages++; user && !repeated && len(f.Excerpts) < excerpts {
+		f.Messages++
+		if user && !repeated && len(f.Excerpts) < excerpts {
 			f.Excerpts = append(f.Excerpts, search.Clip(m.Text, 80))
 		}
 	})
@@ -214,7 +222,7 @@ func (a *AgentCore) forgetAsked(ctx context.Context, t *turn, wish claim.Wish, c
 	} else if !confirmed && f.List() != "" {
 		t.emit(Event{Kind: Notice, Text: "Erased:\n" + f.List()})
 	}
-	return strings.TrimSpace(fmt.Sprintf("Forgotten: %s. %s", f.Count(), f.Remainder())), nil
+	return f.outcome(), nil
 }
 
 // forgetCall is the model's way to forget. Erasing cannot be undone, so it goes unasked
@@ -226,8 +234,8 @@ func (a *AgentCore) forgetCall(t *turn, topic string) (tools.Call, error) {
 	} else if f.Empty() {
 		return tools.Call{}, errors.New("nothing is stored about that; try the words of the fact")
 	}
-	wanted := t.Origin == data.FromUser && mentions(t.Input, "forget erase delete remove забудь удали vergiss lösche olvida borra 忘") &&
-		!search.Negates(strings.NewReplacer("remove", "", "Remove", "").Replace(t.Input)) && len(search.Shared(search.Terms(topic), search.Terms(t.Input))) == len(search.Unique(search.Terms(topic)))
+	wanted := t.Origin == data.FromUser && search.Mentions(t.Input, "forget|erase|delete|remove|забудь|удали|vergiss|lösche|olvida|borra|忘") &&
+		!search.Negates(strings.NewReplacer("remove", "", "Remove", "").Replace(t.Input)) && len(search.Lacking(search.Terms(topic), search.Terms(t.Input))) == 0
 	action := tools.Action{
 		Effect: tools.Writes, Summary: "forget " + f.Count(), Detail: f.List(), Warning: "It cannot be undone.",
 		AlwaysAsk: t.untrusted || !wanted || !f.narrow() || len(f.Facts) == 0,
@@ -247,7 +255,7 @@ func (a *AgentCore) forgetAfter(ctx context.Context, t *turn) error {
 		if err != nil {
 			return fmt.Errorf("forgetting failed, so ask for it again: %w", err)
 		}
-		t.emit(Event{Kind: Notice, Text: strings.TrimSpace(fmt.Sprintf("Forgotten: %s. %s", f.Count(), f.Remainder()))})
+		t.emit(Event{Kind: Notice, Text: f.outcome()})
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -118,7 +119,7 @@ func (a *AgentCore) runTurn(ctx context.Context, task tasks.Task) error {
 		} else if err != nil {
 			return err
 		}
-		show := func(Event) {}
+		show := unheard
 		if channel := a.channel(t.in.Address.Channel); channel != nil && (t.in.Firing == nil || t.in.Attended) {
 			show = func(e Event) { channel.Show(t.in.Address, e) }
 		}
@@ -214,7 +215,9 @@ func (a *AgentCore) gather(t *turn) error {
 			return err // a task of its own, and those behind it keep their order
 		}
 		t.burst = append(t.burst, next)
-		t.joined, t.queued.ref, last = append(t.joined, next.ID), next.queued.ref, record
+		t.joined = append(t.joined, next.ID)
+		t.queued.ref = next.queued.ref
+		last = record
 	}
 	if len(later) < maxJoined && len(t.steps) == 0 {
 		t.burstEnd, t.burstUntil = last.ID, last.Time.Add(burstGap)
@@ -240,19 +243,25 @@ func (a *AgentCore) queueReply(s data.Store, t *turn) error {
 	if t.State != data.TurnAnswered {
 		out.Text, out.Files, out.Failed = t.apology(), nil, true
 	}
-	if t.in.Firing != nil {
-		return errors.Join(tasks.Done(s, turnTask, t.ID), a.report(s, t, out))
-	} else if t.in.Errand != nil {
-		return errors.Join(tasks.Done(s, turnTask, t.ID), a.returnErrand(s, t, out))
+	switch err := tasks.Done(s, turnTask, t.ID); {
+	case err != nil:
+		return err
+	case t.in.Firing != nil:
+		return a.report(s, t, out)
+	case t.in.Errand != nil:
+		return a.returnErrand(s, t, out)
+	default:
+		return a.QueueOutbound(s, out)
 	}
-	return errors.Join(tasks.Done(s, turnTask, t.ID), a.QueueOutbound(s, out))
 }
+
+const stoppedReply = "Stopped."
 
 // apology says why a turn has no answer. What is wrong with the owner's set-up is for the owner alone.
 func (t *turn) apology() string {
 	switch {
 	case t.State == data.TurnStopped:
-		return "Stopped."
+		return stoppedReply
 	case t.Scope.Owner() || t.invalid:
 		return fmt.Sprintf("I could not answer: %s.", strings.TrimRight(t.Error, "."))
 	default:
@@ -268,7 +277,8 @@ func (a *AgentCore) abandonTurn(s data.Store, task tasks.Task, cause error) erro
 	} else if err != nil {
 		return err
 	}
-	if t.State = data.TurnStopped; !errors.Is(cause, tasks.ErrCancelled) {
+	t.State = data.TurnStopped
+	if !errors.Is(cause, tasks.ErrCancelled) {
 		t.State, t.Error = data.TurnErrored, a.redact(cause.Error())
 	}
 	return errors.Join(s.For(t.Scope).Finish(t.Turn, 0), a.queueReply(s, t))
@@ -292,7 +302,7 @@ func (a *AgentCore) stepAside(t *turn) error {
 }
 
 // turnsOf yields the turns of a session that are running in this process.
-func (a *AgentCore) turnsOf(session string) func(func(*turn) bool) {
+func (a *AgentCore) turnsOf(session string) iter.Seq[*turn] {
 	return func(yield func(*turn) bool) {
 		a.running.Range(func(t, _ any) bool { return t.(*turn).Session != session || yield(t.(*turn)) })
 	}

@@ -94,7 +94,8 @@ func (a *AgentCore) handleIncognito(ctx context.Context, in Input, emit func(Eve
 	}
 	emit = a.published(emit)
 	answer, err := shadow.Handle(ctx, in, func(e Event) {
-		switch e.Turn = 0; {
+		e.Turn = 0
+		switch {
 		case e.Answer != nil:
 			e.Answer.Turn = 0
 		case e.Kind == Asking:
@@ -113,16 +114,9 @@ func (a *AgentCore) handleIncognito(ctx context.Context, in Input, emit func(Eve
 
 // keepCost logs the tokens and price of some calls, and no word of them, so that the daily cap holds.
 func (a *AgentCore) keepCost(calls []data.Call) error {
-	if calls = slices.DeleteFunc(calls, func(c data.Call) bool { return c.Cost == nil || *c.Cost == 0 }); len(calls) == 0 {
-		return nil
+	calls = slices.DeleteFunc(calls, func(c data.Call) bool { return c.Cost == nil || *c.Cost == 0 })
+	for i := range calls {
+		calls[i].Turn, calls[i].Error = 0, ""
 	}
-	return a.DB.Write(func(s data.Store) error {
-		for _, call := range calls {
-			call.Turn, call.Error = 0, ""
-			if _, err := s.AddCall(call); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return a.logCalls(calls...)
 }

@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -54,37 +53,7 @@ type TaskSummary struct {
 // Tasks lists the queue, in the order in which its tasks would start.
 func (a *AgentCore) Tasks(p data.Paging) (data.Page[TaskSummary], error) {
 	all, err := tasks.List(a.DB.Store)
-	return data.Convert(data.Slice(all, p), a.summarise), err
-}
-
-// Unread is a message that waits for an owner who uses no messenger. Its ID is its task's.
-type Unread struct {
-	ID   int64  `json:"id"`
-	Text string `json:"text"`
-}
-
-func (a *AgentCore) unread() ([]tasks.Task, error) {
-	return tasks.InLine(a.DB.Store, sendTask+Address{Channel: terminal}.String())
-}
-
-// Inbox lists what AgentCore.Unread would give, the oldest first, and leaves it waiting.
-func (a *AgentCore) Inbox(p data.Paging) (data.Page[Unread], error) {
-	waiting, err := a.unread()
-	page := data.Convert(data.Slice(waiting, p), func(t tasks.Task) Unread {
-		var d Delivery
-		err = errors.Join(err, t.Payload(a.DB.Store, &d))
-		return Unread{t.ID, d.withPaths()}
-	})
-	return page, err
-}
-
-// MarkRead takes a message out of the inbox.
-func (a *AgentCore) MarkRead(id int64) error {
-	waiting, err := a.unread()
-	if !slices.ContainsFunc(waiting, func(t tasks.Task) bool { return t.ID == id }) {
-		return cmp.Or(err, fmt.Errorf("message %d %w; it may have been read elsewhere", id, data.ErrNotFound))
-	}
-	return a.CancelTask(id)
+	return data.Convert(data.Slice(all, p), a.taskSummary), err
 }
 
 // SourcedFact is a fact with the words of the message that it came from, if that is still there.
@@ -103,4 +72,28 @@ func (a *AgentCore) Facts(scope data.Scope, file memory.File, filter string, p d
 		}
 		return SourcedFact{Fact: f}
 	}), problems, err
+}
+
+// taskSummary says whether a task is running and, if it is a delegated one, who has it and what it is.
+func (a *AgentCore) taskSummary(task tasks.Task) TaskSummary {
+	summary := TaskSummary{Task: task, Running: task.Leased(a.DB.Home)}
+	if t := a.errandOf(task); t != nil {
+		summary.Taker, summary.Text, summary.Session = t.in.Errand.Taker, search.Clip(t.Input, 200), t.Session
+	}
+	return summary
+}
+
+// AllTasks is Tasks without pages.
+func (a *AgentCore) AllTasks() ([]TaskSummary, error) {
+	all, err := tasks.List(a.DB.Store)
+	return data.Convert(data.Page[tasks.Task]{Items: all}, a.taskSummary).Items, err
+}
+
+// Task returns one task.
+func (a *AgentCore) Task(id int64) (TaskSummary, error) {
+	task, err := tasks.Get(a.DB.Store, id)
+	if err != nil {
+		return TaskSummary{}, err
+	}
+	return a.taskSummary(task), nil
 }

@@ -17,6 +17,7 @@ import (
 	"hone/core/tasks"
 	"hone/core/tools"
 	"hone/data"
+	"hone/data/search"
 )
 
 // TargetChannel is the channel of an Address whose Chat names a notification target. Every process can deliver to it.
@@ -36,7 +37,7 @@ type TargetSummary struct {
 	Signed  bool   `json:"signed"`
 }
 
-func summarise(t targets.Target) TargetSummary {
+func targetSummary(t targets.Target) TargetSummary {
 	summary := TargetSummary{Name: t.Name, Kind: t.Kind, Signed: t.Secret != ""}
 	if t.Kind == targets.Chat {
 		summary.Account = t.Address
@@ -49,7 +50,7 @@ func (a *AgentCore) Targets() (list []TargetSummary, err error) {
 	all, err := targets.Load(a.DB.Home)
 	for _, t := range all {
 		a.keepSecret(t.Secrets())
-		list = append(list, summarise(t))
+		list = append(list, targetSummary(t))
 	}
 	if err != nil {
 		return nil, invalid{err}
@@ -64,8 +65,8 @@ func (a *AgentCore) keepSecret(secrets data.Secrets) {
 	for {
 		known := a.models.Load()
 		more := *known
-		more.Secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return slices.Contains(known.Secrets, s) })
-		if more.Secrets = append(more.Secrets, known.Secrets...); len(more.Secrets) == len(known.Secrets) || a.models.CompareAndSwap(known, &more) {
+		more.Secrets = append(search.Lacking(secrets, known.Secrets), known.Secrets...)
+		if len(more.Secrets) == len(known.Secrets) || a.models.CompareAndSwap(known, &more) {
 			return
 		}
 	}
@@ -83,7 +84,7 @@ func (a *AgentCore) AddTarget(ctx context.Context, t targets.Target) (TargetSumm
 		}
 	}
 	a.keepSecret(t.Secrets())
-	return summarise(t), targets.Add(ctx, a.DB.Home, t)
+	return targetSummary(t), targets.Add(ctx, a.DB.Home, t)
 }
 
 func chatOf(s data.Store, t targets.Target) (Address, error) {
@@ -123,7 +124,8 @@ func (a *AgentCore) TestTarget(ctx context.Context, name string) (outcome string
 // notify queues a message, and says what will become of it.
 func (a *AgentCore) notify(t targets.Target, text string) (outcome string, err error) {
 	to := Address{Channel: TargetChannel, Chat: t.Name}
-	if outcome = "Queued for " + t.Name + "."; t.Kind == targets.Chat {
+	outcome = "Queued for " + t.Name + "."
+	if t.Kind == targets.Chat {
 		if to, err = chatOf(a.DB.Store, t); err != nil {
 			return "", err
 		} else if !a.reaches(to.Channel) {
@@ -143,7 +145,8 @@ func (a *AgentCore) redirect(s data.Store, out *Outbound) error {
 	if t.Kind == targets.Chat {
 		to, err = chatOf(s, t)
 	}
-	if out.Turn = 0; err == nil && !out.Failed { // the turn is not of that chat
+	out.Turn = 0
+	if err == nil && !out.Failed { // the turn is not of that chat
 		out.To = to
 		return nil
 	} else if err != nil {
@@ -163,7 +166,8 @@ func (a *AgentCore) notifyTools() ([]tools.Tool, []error) {
 	}
 	names, triggers := []string{}, []string{"send a notification", "notify the team", "alert the group"}
 	for _, t := range list {
-		names, triggers = append(names, t.Name), append(triggers, "notify "+t.Name, "send this to "+t.Name, "tell "+t.Name)
+		names = append(names, t.Name)
+		triggers = append(triggers, "notify "+t.Name, "send this to "+t.Name, "tell "+t.Name)
 	}
 	tool := tools.New("notify", `Send a message to one of the user's named targets now. For a schedule's results, end its text with "send it to target NAME".`,
 		tools.Sends, a.prepareNotify, triggers...)
@@ -216,11 +220,13 @@ func (a *AgentCore) aim(c tasks.Schedule) (tasks.Schedule, error) {
 // AimSchedule sends the results of one of the owner's schedules to a target, or with "me", to the owner again.
 func (a *AgentCore) AimSchedule(id int64, name string) (tasks.Schedule, error) {
 	return a.changeSchedule(data.Scope{}, id, func(s data.Store, c *tasks.Schedule) error {
-		if c.To = (Address{}); name != "me" {
+		c.To = Address{}
+		if name != "me" {
 			t, err := targets.Find(a.DB.Home, name)
-			if c.To = (Address{Channel: TargetChannel, Chat: t.Name}); err != nil {
+			if err != nil {
 				return err
 			}
+			c.To = Address{Channel: TargetChannel, Chat: t.Name}
 		}
 		return s.Exec(`UPDATE schedules SET address = ? WHERE id = ?`, data.JSON(c.To), id)
 	})

@@ -8,6 +8,8 @@ import (
 
 	"hone/data"
 	"hone/data/search"
+	"hone/memory"
+	"hone/memory/claim"
 	"hone/reflection"
 	"hone/skills"
 )
@@ -39,6 +41,9 @@ func (a *AgentCore) Rate(ctx context.Context, id int64, outcome data.Outcome, re
 	catalog, err := a.Skills.Scan(ctx)
 	if err != nil {
 		return Rating{}, err
+	}
+	if outcome == data.Failed && turn.Skill == "" {
+		a.readyToJudge(catalog)
 	}
 	err = a.DB.Write(func(s data.Store) error {
 		if turn.Outcome == data.Failed && outcome != data.Failed {
@@ -76,7 +81,8 @@ func (a *AgentCore) judge(s data.Store, catalog *skills.Catalog, turn data.Turn)
 	if !found || entry.Version != turn.SkillVersion {
 		return rating, err
 	}
-	if rating.Skill = turn.Skill; turn.Outcome != data.Failed || rating.Excused != "" || !a.Learning.Enabled {
+	rating.Skill = turn.Skill
+	if turn.Outcome != data.Failed || rating.Excused != "" || !a.Learning.Enabled {
 		return rating, nil
 	}
 	if err := a.reopen(s, turn); err != nil {
@@ -138,7 +144,8 @@ func (a *AgentCore) react(t *turn) error {
 	if t.previous.Skill != "" && slices.Equal(search.Words(t.text), search.Words(t.previous.Input)) && t.previous.Material == "" && t.previous.OutputOrigin == data.FromModel {
 		reaction = reflection.Retry
 	}
-	if t.Reaction = int(reaction); !reaction.Fails() {
+	t.Reaction = int(reaction)
+	if !reaction.Fails() {
 		return nil
 	}
 	t.request.Kind = search.FollowUp
@@ -149,6 +156,9 @@ func (a *AgentCore) react(t *turn) error {
 	return nil
 }
 
+// corrects reports whether the message shows that the answer before it failed.
+func (t *turn) corrects() bool { return reflection.Reaction(t.Reaction).Fails() }
+
 // judgeTurn stores the outcomes that a turn has shown: its own, and that of the answer before it.
 func (a *AgentCore) judgeTurn(s data.Store, t *turn) error {
 	if t.stuck != "" && t.State == data.TurnAnswered {
@@ -157,7 +167,7 @@ func (a *AgentCore) judgeTurn(s data.Store, t *turn) error {
 			return err
 		}
 	}
-	if !reflection.Reaction(t.Reaction).Fails() {
+	if !t.corrects() {
 		return nil
 	}
 	return a.judgeCorrected(s, t.catalog, t.Turn)
@@ -209,4 +219,19 @@ func (a *AgentCore) judgeFindings(s data.Store, catalog *skills.Catalog, found r
 		errs = append(errs, a.groupRequests(s, found.Tasks))
 	}
 	return errors.Join(errs...)
+}
+
+// keepLesson saves the reason for a bad rating if it is a general rule, such as "never use emojis". The next turn tells of it.
+func (a *AgentCore) keepLesson(ctx context.Context, turn data.Turn) error {
+	if turn.Outcome != data.Failed || turn.Skill != "" || !turn.Scope.Owner() || a.incognito || !a.Learning.Enabled {
+		return nil
+	}
+	var lessons []memory.Candidate
+	for _, words := range claim.Stated(turn.Reason) {
+		if reflection.StatesRule(words) && claim.General(words, turn.Input) && a.checkFact(words) == nil {
+			lessons = append(lessons, memory.Said(memory.Lessons, words, a.Now(), 0))
+		}
+	}
+	_, err := a.Memory.For(turn.Scope).Save(ctx, false, lessons...)
+	return err
 }

@@ -21,13 +21,14 @@ const maxPlanSteps = 8
 func (a *AgentCore) ownTools(t *turn) []tools.Tool {
 	return []tools.Tool{
 		own("use_skill", `Load a skill on offer. Pass "none" if the guidelines given do not fit the request.`, "name", `{"type":"string"}`,
-			func(name string) (tools.Result, error) { return a.useSkill(t, name) }),
+			func(_ context.Context, name string) (tools.Result, error) { return a.useSkill(t, name) }),
 		own("plan", "Show the user a short plan. Only for long tasks, together with the first call.", "steps", `{"type":"array","items":{"type":"string"}}`,
 			t.plan),
 		own("find_tools", "Find more tools, such as reminders, delegation, sending files, a browser and connected services.", "query", `{"type":"string"}`,
 			t.findTools),
 		a.memoryTool(t),
-		a.searchTool(t),
+		own("search_memory", "Search the user's notes and past chats. The query may name a time.", "query", `{"type":"string"}`,
+			func(ctx context.Context, query string) (tools.Result, error) { return a.searchFor(ctx, t, query) }),
 		{
 			Name: dispatcher, Description: "Call a tool that find_tools or a note gave.",
 			Schema: func() json.RawMessage {
@@ -41,7 +42,7 @@ func (a *AgentCore) ownTools(t *turn) []tools.Tool {
 }
 
 // own makes a tool of one argument. Its schema is written out, as it is built on every turn.
-func own[A any](name, description, argument, schema string, run func(A) (tools.Result, error)) tools.Tool {
+func own[A any](name, description, argument, schema string, run func(context.Context, A) (tools.Result, error)) tools.Tool {
 	return tools.Tool{
 		Name: name, Description: description,
 		Schema: func() json.RawMessage {
@@ -53,7 +54,7 @@ func own[A any](name, description, argument, schema string, run func(A) (tools.R
 				return tools.Call{}, err
 			}
 			action := tools.Action{Effect: tools.Reads, Summary: fmt.Sprintf("%s: %v", strings.ReplaceAll(name, "_", " "), args[argument])}
-			return tools.Call{Action: action, Run: func(context.Context) (tools.Result, error) { return run(args[argument]) }}, nil
+			return tools.Call{Action: action, Run: func(ctx context.Context) (tools.Result, error) { return run(ctx, args[argument]) }}, nil
 		},
 	}
 }
@@ -69,7 +70,8 @@ func unwrap(call llm.ToolCall) llm.ToolCall {
 		return call
 	}
 	inner, nested := args["arguments"]
-	if delete(args, "name"); !nested {
+	delete(args, "name")
+	if !nested {
 		inner = args // a small model puts them beside the name
 	}
 	if inner == nil {
@@ -100,7 +102,7 @@ func (a *AgentCore) useSkill(t *turn, name string) (tools.Result, error) {
 	return tools.Result{Text: t.guidelines, Own: true}, nil
 }
 
-func (t *turn) plan(steps []string) (tools.Result, error) {
+func (t *turn) plan(_ context.Context, steps []string) (tools.Result, error) {
 	steps = steps[:min(len(steps), maxPlanSteps)]
 	for i, step := range steps {
 		steps[i] = search.Clip(t.models.Secrets.Redact(step), 120)
@@ -110,7 +112,7 @@ func (t *turn) plan(steps []string) (tools.Result, error) {
 }
 
 // findTools gives the tools that match, or else every name, so that each can be reached.
-func (t *turn) findTools(query string) (tools.Result, error) {
+func (t *turn) findTools(_ context.Context, query string) (tools.Result, error) {
 	room := loop.ResultRoom(t.models.Chat.Window) - 50
 	found := t.tools.find(search.Request{Kind: search.Task, Terms: search.Terms(query)}, 0, maxPicked+2)
 	if exact, ok := t.tools.lookup(strings.TrimSpace(query)); ok {

@@ -196,37 +196,10 @@ func (a *AgentCore) ConfigureOwner(owner data.Account) error {
 				err = errors.Join(err, a.assign(s, &account, data.Stranger))
 			}
 		}
-		if owner.Configured = true; owner.ID == "" {
+		owner.Configured = true
+		if owner.ID == "" {
 			return err
 		}
 		return errors.Join(err, a.assign(s, &owner, data.Owner))
 	})
-}
-
-// Once runs change, which may be nil, in a transaction, unless it has had this key at this address. It reports whether it did.
-func (a *AgentCore) Once(at Address, key string, change func(data.Store) error) (first bool, err error) {
-	err = a.once(at, key, func(s data.Store) error {
-		if first = true; change == nil {
-			return nil
-		}
-		return change(s)
-	})
-	return first, err
-}
-
-// NoteOwnerAt records that the owner is using a private chat, for what is not a message, such as a command.
-func NoteOwnerAt(s data.Store, at Address) error {
-	session, err := sessionAt(s, at)
-	latest, latestErr := data.One[int64](s, `SELECT coalesce(max(id), 1) FROM turns`)
-	return errors.Join(err, latestErr, s.Exec(`UPDATE chats SET owner = 0 WHERE owner > 0`), noteChat(s, at, session, latest))
-}
-
-// OwnerChat is OwnerAddress, unless the owner has since written somewhere else, such as in the REPL.
-func (a *AgentCore) OwnerChat() (Address, error) {
-	moved, err := data.One[bool](a.DB.Store, `SELECT true FROM turns t JOIN messages m ON m.id = t.request
-		WHERE t.id > (SELECT max(owner) FROM chats WHERE owner > 0) AND (+t.scope = '' OR +t.scope GLOB '/*') AND m.origin = 'user' LIMIT 1`)
-	if moved || err != nil {
-		return Address{}, err
-	}
-	return a.OwnerAddress()
 }

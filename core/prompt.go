@@ -12,7 +12,6 @@ import (
 	"hone/data/search"
 	"hone/llm"
 	"hone/memory"
-	"hone/reflection"
 )
 
 //go:embed prompts/system.md
@@ -63,7 +62,7 @@ func (t *turn) prompt(specs []llm.ToolSpec) ([]llm.Message, error) {
 
 // leans reports whether the message is about the last answer.
 func (t *turn) leans() bool {
-	return t.routing.redo == "" && (t.request.Kind == search.FollowUp || reflection.Reaction(t.Reaction).Fails())
+	return t.routing.redo == "" && (t.request.Kind == search.FollowUp || t.corrects())
 }
 
 // join puts the newest messages after the past ones. An exchange that tells facts goes before
@@ -79,7 +78,8 @@ func (t *turn) join(past, newest []llm.Message) []llm.Message {
 // dropIdleFacts keeps the profile from a model without native tools unless the message may call
 // for it, as such a model works whatever it was just told into its answer.
 func (t *turn) dropIdleFacts() {
-	if t.native || !t.leans() && t.Skill == "" && mentions(t.request.Instruction, "i im ive me my myself we our us recommend suggest я меня мне мой моя ich mich mir mein meine yo mi soy 我 私") {
+	const personal = "i|im|ive|me|my|myself|we|our|us|recommend|suggest|я|меня|мне|мой|моя|ich|mich|mir|mein|meine|yo|mi|soy|我|私"
+	if t.native || !t.leans() && t.Skill == "" && search.Mentions(t.request.Instruction, personal) {
 		return
 	}
 	t.recalled.Facts = slices.DeleteFunc(t.recalled.Facts, func(fact memory.Item) bool { return fact.Why == memory.AsProfile && !search.Lasting(fact.Text) })
@@ -122,7 +122,8 @@ func withMaterial(text, material string) string {
 	}
 	longest, run := 2, 0
 	for _, r := range material {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -135,7 +136,7 @@ func withMaterial(text, material string) string {
 // purpose: a small model repeats tags and headings back, and follows what it read last.
 func (t *turn) newest() (messages []llm.Message) {
 	text := strings.TrimLeft(t.models.Secrets.Redact(t.notes())+"\n", "\n") + withMaterial(cmp.Or(t.routing.redo, t.text), t.Material)
-	if !t.native && t.routing.redo == "" && reflection.Reaction(t.Reaction).Fails() { // or such a model only says that it will
+	if !t.native && t.routing.redo == "" && t.corrects() { // or such a model only says that it will
 		text += "\n\nGive your last answer again, corrected."
 	}
 	if t.guidelines != "" {
@@ -160,7 +161,8 @@ func (t *turn) notes() string {
 			fmt.Fprintf(&notes, "[%s: %s]\n", title, strings.Join(parts, " "))
 		}
 	}
-	if t.native || t.tools.guided || timely(cmp.Or(t.routing.redo, t.text)) || mentions(t.guidelines, "today todays current") { // a model too small for tools works every note into its answer, so it gets those that are called for
+	// A model too small for tools works every note into its answer, so it gets those that are called for.
+	if t.native || t.tools.guided || timely(cmp.Or(t.routing.redo, t.text)) || search.Mentions(t.guidelines, "today|todays|current") {
 		note("Current time", t.Time.Format("Monday, 2 January 2006, 15:04 MST"))
 	}
 	if t.native || looksBack(t.text) || slices.ContainsFunc(t.recalled.Context, func(i memory.Item) bool { return i.Why != memory.AsLatest }) {
@@ -194,17 +196,13 @@ func (t *turn) notes() string {
 
 // timely reports whether a text may need the date or the time.
 func timely(text string) bool {
-	return mentions(text, `ago age clock current date day days deadline month next now old soon time today tomorrow tonight until week when year yesterday
-		время дата завтра когда сегодня сейчас datum heute morgen uhr wann cuándo fecha hora hoy mañana 今 日 時 时`) || search.Contains(text[:min(len(text), 4000)], "how long")
+	return search.Mentions(text, "ago|age|clock|current|date|day|days|deadline|month|next|now|old|soon|time|today|tomorrow|tonight|until|week|when|year|yesterday|"+
+		"время|дата|завтра|когда|сегодня|сейчас|datum|heute|morgen|uhr|wann|cuándo|fecha|hora|hoy|mañana|今|日|時|时|how long")
 }
 
 // looksBack reports whether a text may be about an earlier conversation.
 func looksBack(text string) bool {
-	return mentions(text, `asked before continue discussed earlier last left previous talk talked talking we yesterday вчера мы раньше gestern wir ayer antes`)
-}
-
-func mentions(text, cues string) bool {
-	return len(search.Shared(strings.Fields(cues), search.Words(text[:min(len(text), 4000)]))) > 0
+	return search.Mentions(text, "asked|before|continue|discussed|earlier|last|left|previous|talk|talked|talking|we|yesterday|вчера|мы|раньше|gestern|wir|ayer|antes")
 }
 
 // quote keeps a line of text from ending the quotation that it is put in.

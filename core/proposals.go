@@ -51,7 +51,8 @@ func (a *AgentCore) card(p data.Proposal) (Proposal, error) {
 	}
 	turns, err := a.DB.For(p.Scope).Turns(p.Turns)
 	for _, turn := range turns {
-		card.Requests, card.Complaints = append(card.Requests, turn.Input), append(card.Complaints, turn.Reason)
+		card.Requests = append(card.Requests, turn.Input)
+		card.Complaints = append(card.Complaints, turn.Reason)
 	}
 	return card, err
 }
@@ -175,7 +176,8 @@ func (a *AgentCore) decide(ctx context.Context, id int64, verdict func(p *data.P
 func (a *AgentCore) Approve(ctx context.Context, id int64) (version int, err error) {
 	a = a.behind(id)
 	_, err = a.decide(ctx, id, func(p *data.Proposal) error {
-		if p.State = data.Approved; p.Kind == data.Archive {
+		p.State = data.Approved
+		if p.Kind == data.Archive {
 			_, err := a.Skills.Archive(ctx, p.Skill)
 			return err
 		}

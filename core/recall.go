@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -65,28 +64,7 @@ func (a *AgentCore) Search(ctx context.Context, scope data.Scope, text string, l
 	return items, problems, err
 }
 
-func (a *AgentCore) vectorOf(ctx context.Context, request search.Request) []float32 {
-	if vectors := a.embed(ctx, []string{request.Wording}); vectors != nil {
-		return vectors[0]
-	}
-	return nil
-}
-
-// searchTool lets the model look further than the turn's recall did.
-func (a *AgentCore) searchTool(t *turn) tools.Tool {
-	tool := own("search_memory", "Search the user's notes and past chats. The query may name a time.", "query", `{"type":"string"}`,
-		func(string) (tools.Result, error) { return tools.Result{}, nil })
-	prepare := tool.Prepare
-	tool.Prepare = func(env tools.Env, raw json.RawMessage) (tools.Call, error) {
-		call, err := prepare(env, raw)
-		var args struct{ Query string }
-		_ = json.Unmarshal(raw, &args) // prepare has said what is wrong with it
-		call.Run = func(ctx context.Context) (tools.Result, error) { return a.searchFor(ctx, t, args.Query) }
-		return call, err
-	}
-	return tool
-}
-
+// searchFor lets the model look further than the turn's recall did.
 func (a *AgentCore) searchFor(ctx context.Context, t *turn, text string) (tools.Result, error) {
 	const most = 8
 	request := search.Read(text, false)

@@ -15,6 +15,9 @@ func (a *AgentCore) record(t *turn, failure error) error {
 	if err := a.conclude(t, failure); err != nil {
 		return err
 	}
+	if t.corrects() && t.Skill == "" {
+		a.readyToJudge(t.catalog)
+	}
 	err := a.DB.Write(func(s data.Store) error {
 		reply, err := a.storeReply(s.For(t.Scope), t)
 		if err != nil {
@@ -89,8 +92,33 @@ func (a *AgentCore) callOf(turn int64, purpose string, attempt llm.Attempt) data
 	if _, priced := a.Budget.Prices[call.Model]; priced {
 		call.Cost = new(a.Budget.Cost(call))
 	}
-	if call.Estimated = attempt.Estimated; attempt.Err != nil {
+	call.Estimated = attempt.Estimated
+	if attempt.Err != nil {
 		call.Error = a.redact(attempt.Err.Error())
 	}
 	return call
+}
+
+// logCalls stores calls to models that no turn's record takes along.
+func (a *AgentCore) logCalls(calls ...data.Call) error {
+	if len(calls) == 0 {
+		return nil
+	}
+	return a.DB.Write(func(s data.Store) error { return addCalls(s, calls) })
+}
+
+func addCalls(s data.Store, calls []data.Call) error {
+	for _, call := range calls {
+		if _, err := s.AddCall(call); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteCall keeps a call to a model for the turn's record.
+func (a *AgentCore) noteCall(t *turn, purpose string, attempt llm.Attempt) {
+	t.calls = append(t.calls, a.callOf(t.ID, purpose, attempt))
+	t.InputTokens += attempt.Usage.Input
+	t.OutputTokens += attempt.Usage.Output
 }

@@ -25,7 +25,7 @@ func (a *AgentCore) reflect(ctx context.Context, asked bool, emit func(Event)) e
 	for _, scope := range scopes {
 		scoped := emit
 		if !scope.Owner() { // whoever watches background work is the owner
-			scoped = func(Event) {}
+			scoped = unheard
 		}
 		err = errors.Join(err, a.For(scope.Agent).reflectOn(ctx, scope, asked && scope.Owner(), scoped))
 	}
@@ -53,8 +53,9 @@ func (a *AgentCore) reflectOn(ctx context.Context, scope data.Scope, asked bool,
 			a.sumUpDay(ctx, notes, found.Turns[len(found.Turns)-1].Time)
 		}
 		var kept bool
-		kept, err = a.unlessErased(ctx, func() (bool, error) { return unread(store, found.Turns) }, func() error { return a.keep(ctx, notes, found, asked, emit) })
-		if turns = turns[len(found.Turns):]; !kept && err == nil {
+		kept, err = a.unlessErased(ctx, func() (bool, error) { return stillUnreflected(store, found.Turns) }, func() error { return a.keep(ctx, notes, found, asked, emit) })
+		turns = turns[len(found.Turns):]
+		if !kept && err == nil {
 			turns, err = store.Unreflected(maxBacklog)
 		}
 	}
@@ -64,8 +65,8 @@ func (a *AgentCore) reflectOn(ctx context.Context, scope data.Scope, asked bool,
 	return a.upkeep(ctx, emit)
 }
 
-// unread reports whether some turns still wait for reflection, with the words that it was given.
-func unread(s data.Store, turns []data.Turn) (bool, error) {
+// stillUnreflected reports whether some turns still wait for reflection, with the words that it was given.
+func stillUnreflected(s data.Store, turns []data.Turn) (bool, error) {
 	waiting, err := s.Unreflected(maxBacklog)
 	return !slices.ContainsFunc(turns, func(read data.Turn) bool {
 		return !slices.ContainsFunc(waiting, func(t data.Turn) bool { return t.ID == read.ID && t.Input == read.Input })
@@ -121,6 +122,9 @@ func (a *AgentCore) keep(ctx context.Context, notes *memory.Memory, found reflec
 		catalog, open, err := a.settle(ctx)
 		if err != nil {
 			return err
+		}
+		if len(found.Corrections) > 0 {
+			a.readyToJudge(catalog)
 		}
 		waiting = slices.DeleteFunc(open, func(p data.Proposal) bool { return p.State != data.Live })
 		learn = func(s data.Store) error { return a.judgeFindings(s, catalog, found) }

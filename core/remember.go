@@ -42,7 +42,7 @@ func (a *AgentCore) checkFact(text string) error {
 
 // Remember saves a fact that is given directly. Without a file, its wording chooses one.
 func (a *AgentCore) Remember(ctx context.Context, scope data.Scope, file memory.File, text string) (memory.Saved, error) {
-	if file != "" && !slices.Contains(memory.Files(), file) {
+	if file != "" && !file.OfFacts() {
 		return memory.Saved{}, invalidf("%q is none of the files of facts", file)
 	}
 	if err := a.checkFact(text); err != nil {
@@ -213,11 +213,15 @@ func (a *AgentCore) saveCall(t *turn, text string) (tools.Call, error) {
 	}
 	fact := memory.Said("", text, t.Time, t.ID)
 	if t.Origin != data.FromUser || !claim.Supported(text, append(before, t.Input)...) {
-		if fact.Turn = 0; !t.untrusted { // else it is the owner's approval that vouches for it
+		fact.Turn = 0
+		if !t.untrusted { // else it is the owner's approval that vouches for it
 			return tools.Call{}, fmt.Errorf("%w; save only the user's own words", memory.ErrUnsupported)
 		}
-	} else if own := claim.Stated(t.Input, before...); slices.ContainsFunc(own, func(words string) bool { return claim.Supported(text, words) }) {
-		fact = memory.Said("", own[slices.IndexFunc(own, func(words string) bool { return claim.Supported(text, words) })], t.Time, t.ID)
+	} else {
+		own := claim.Stated(t.Input, before...)
+		if at := slices.IndexFunc(own, func(words string) bool { return claim.Supported(text, words) }); at >= 0 {
+			fact = memory.Said("", own[at], t.Time, t.ID)
+		}
 	}
 	if len(claim.Wish{Text: fact.Words}.Facts()) == 0 {
 		return tools.Call{}, errors.New("a fact must be clear alone; say who or what it is about")

@@ -80,7 +80,8 @@ func (r rerunner) Rerun(ctx context.Context, use data.Turn, guidelines string, b
 		if calls++; calls > budget {
 			stop(fmt.Errorf("%w: the budget of %d calls is spent", reflection.ErrInconclusive, reflection.ReplayBudget))
 		}
-		if req.Temperature = new(0.0); t.models.Chat.Local { // so that a difference comes from the text, not from chance
+		req.Temperature = new(0.0)
+		if t.models.Chat.Local { // so that a difference comes from the text, not from chance
 			req.MaxTokens = min(req.MaxTokens, replayReply)
 		}
 	}}
@@ -112,8 +113,9 @@ func (r rerunner) past(ctx context.Context, use data.Turn, guidelines string) (*
 	if err := json.Unmarshal([]byte(cmp.Or(use.Why, "{}")), &why); err != nil {
 		return nil, err
 	}
-	t := &turn{Turn: use, models: r.Models(), emit: func(Event) {}, text: use.Input, recalled: why.Recalled}
-	if t.Time = use.Time.In(r.Now().Location()); use.Mode == Forced {
+	t := &turn{Turn: use, models: r.Models(), emit: unheard, text: use.Input, recalled: why.Recalled}
+	t.Time = use.Time.In(r.Now().Location())
+	if use.Mode == Forced {
 		t.text = strings.TrimSpace(strings.TrimPrefix(use.Input, "/"+use.Skill))
 	}
 	t.request, t.Skill = search.Read(t.text, false), ""

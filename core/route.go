@@ -69,7 +69,7 @@ func (a *AgentCore) meaning() skills.Meaning {
 }
 
 // vetTriggers drops the new triggers of a draft that past unrelated requests would have set off.
-func (a *AgentCore) vetTriggers(_ context.Context, draft skills.Skill, cited []int64) (skills.Skill, error) {
+func (a *AgentCore) vetTriggers(draft skills.Skill, cited []int64) (skills.Skill, error) {
 	turns, err := a.DB.Turns(cited)
 	if err != nil {
 		return draft, err
@@ -87,9 +87,8 @@ func (a *AgentCore) Route(ctx context.Context, catalog *skills.Catalog, text str
 	if !catalog.Routable(request) {
 		return skills.Route{}
 	}
-	var vector []float32
-	if vectors := a.embed(ctx, []string{request.Wording}); vectors != nil {
-		vector = vectors[0]
+	vector := a.vectorOf(ctx, request)
+	if vector != nil {
 		_ = a.Skills.Train(ctx, catalog, a.meaning()) // Route meets the same failure, and copes
 	}
 	route, _ := a.Skills.Route(ctx, catalog, request, vector, a.meaning()) // which then goes by phrases

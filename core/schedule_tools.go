@@ -93,7 +93,7 @@ func (a *AgentCore) listSchedules(scope data.Scope) (string, error) {
 
 // pointsBack reports whether a reminder's text needs the conversation to make sense.
 func pointsBack(text string) bool {
-	return text == "" || len(strings.Fields(text)) <= 3 && mentions(text, "it this that them")
+	return text == "" || len(strings.Fields(text)) <= 3 && search.Mentions(text, "it|this|that|them")
 }
 
 // owning gives a schedule the turn's scope and address.
@@ -134,7 +134,8 @@ func (a *AgentCore) scheduleTools(t *turn) []tools.Tool {
 
 // guarding makes a change to later work need consent while the model may be acting on someone else's words.
 func (t *turn) guarding(action tools.Action) tools.Action {
-	if action.Effect = tools.Writes; t.untrusted {
+	action.Effect = tools.Writes
+	if t.untrusted {
 		action.AlwaysAsk, action.Warning = true, "Outside text is in the conversation, and it could be what asked for this."
 	} else if t.askedAloud() {
 		action.AlwaysAsk, action.Warning = true, "The voice model put this in its own words."
@@ -148,7 +149,7 @@ func (a *AgentCore) prepareSchedule(t *turn, args scheduleArgs) (call tools.Call
 	if c.Timing, err = when.Parse(args.When, t.Time); err != nil {
 		return call, invalid{err}
 	}
-	if said := numbers(args.When); !t.native && len(said) > 0 && len(search.Shared(said, numbers(t.Input))) == 0 { // such a model copies the examples
+	if said := numbers(args.When); !t.native && len(said) > 0 && !search.Shares(said, numbers(t.Input)) { // such a model copies the examples
 		return call, invalidf("the user did not name that time; ask them for it")
 	}
 	if c.Grants, err = a.ParseGrants(args.Allow); err != nil {

@@ -41,19 +41,13 @@ func (a *AgentCore) ScheduleRuns(scope data.Scope, id int64) (tasks.Schedule, []
 // ParseTiming reads a time in English, as a date or as cron, in the owner's zone unless it names another.
 func (a *AgentCore) ParseTiming(text string) (when.Timing, error) {
 	timing, err := when.Parse(text, a.Now())
-	if err != nil {
-		err = invalid{err}
-	}
-	return timing, err
+	return timing, asInvalid(err)
 }
 
 // ReadSchedule reads a sentence such as "every weekday at 8 run my briefing skill". Its result is for AddSchedule.
 func (a *AgentCore) ReadSchedule(sentence string) (tasks.Schedule, error) {
 	request, err := when.ReadOrder(sentence, a.Now())
-	if err != nil {
-		err = invalid{err}
-	}
-	return scheduleOf(request), err
+	return scheduleOf(request), asInvalid(err)
 }
 
 func scheduleOf(r when.Request) tasks.Schedule {
@@ -87,7 +81,10 @@ func (a *AgentCore) addSchedule(ctx context.Context, c tasks.Schedule, again boo
 				err = errors.Join(err, other.Delete(s))
 			}
 		}
-		limit := map[bool]int{true: maxSchedules, false: maxGuestSchedules}[c.Scope.Owner()]
+		limit := maxGuestSchedules
+		if c.Scope.Owner() {
+			limit = maxSchedules
+		}
 		if len(slices.DeleteFunc(others, func(other tasks.Schedule) bool { return other.State == tasks.Finished })) >= limit {
 			return invalidf("there are already %d schedules, which is the limit; delete one first", limit)
 		}

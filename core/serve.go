@@ -38,7 +38,7 @@ func (a *AgentCore) Serve(ctx context.Context, log *slog.Logger) error {
 		_, channel, named := strings.Cut(t.Kind, " ")
 		return !named || a.channel(channel) != nil
 	}
-	return a.attend(ctx, func(Event) {}, takes, func(t tasks.Task, err error) {
+	return a.attend(ctx, unheard, takes, func(t tasks.Task, err error) {
 		log.Warn("task failed", "task", t.ID, "kind", t.Kind, "attempt", t.Attempts+1, "error", a.redact(err.Error()))
 	})
 }
@@ -73,18 +73,10 @@ func (a *AgentCore) attend(ctx context.Context, emit func(Event), takes func(tas
 	runner.Report, runner.Grace = report, a.Grace
 	runner.Takes = func(t tasks.Task) bool { return learns(t) || !background(t) && takes(t) }
 	runner.Do = func(ctx context.Context, t tasks.Task) error {
-		switch {
-		case t.Kind == turnTask:
-			return a.runTurn(ctx, t)
-		case t.Kind == tasks.ScheduleKind:
-			return a.fire(t)
-		case strings.HasPrefix(t.Kind, sendTask):
-			return a.deliver(ctx, t)
-		case strings.HasPrefix(t.Kind, jobTask):
-			return a.perform(ctx, t)
-		default:
+		if background(t) {
 			return learn(ctx, t)
 		}
+		return a.do(ctx, t)
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -116,7 +108,7 @@ func (a *AgentCore) abandon(s data.Store, t tasks.Task, cause error) error {
 }
 
 // CancelTask removes a task, and ends it if it is running in any process.
-func (a *AgentCore) CancelTask(id int64) error { return a.runner(func(Event) {}, false).Cancel(id) }
+func (a *AgentCore) CancelTask(id int64) error { return a.runner(unheard, false).Cancel(id) }
 
 // RetryTask makes a task due now, even one that has given up or expired.
 func (a *AgentCore) RetryTask(id int64) error {

@@ -70,10 +70,13 @@ func (a *AgentCore) steer(t *turn) (texts []string) {
 		if waiting == nil && (inQueue || !a.DB.Home.Held(waitingLock(next.ID))) {
 			continue
 		}
-		if waiting != nil && len(waiting.in.Attachments) > 0 || next.Origin != data.FromUser || next.Material != "" || needsOwnTurn(next) || llm.EstimateTokens(next.Input) > loop.ResultRoom(t.models.Chat.Window) {
+		attached := waiting != nil && len(waiting.in.Attachments) > 0 || next.Material != ""
+		if attached || next.Origin != data.FromUser || needsOwnTurn(next) || llm.EstimateTokens(next.Input) > loop.ResultRoom(t.models.Chat.Window) {
 			break // a task of its own, and those behind it keep their order
 		}
-		t.joined, t.given, texts = append(t.joined, next.ID), append(t.given, next.Input), append(texts, said(next.Speaker, next.Input))
+		t.joined = append(t.joined, next.ID)
+		t.given = append(t.given, next.Input)
+		texts = append(texts, said(next.Speaker, next.Input))
 	}
 	return texts
 }
@@ -98,23 +101,16 @@ func (a *AgentCore) resume(t *turn) (err error) {
 	var unanswered []int64
 	last := t.previous
 	for last.ID != 0 && last.State != data.TurnAnswered {
-		if unanswered = append(unanswered, last.ID); !search.Retries(last.Input) {
+		unanswered = append(unanswered, last.ID)
+		if !search.Retries(last.Input) {
 			break
 		}
 		if last, err = a.DB.For(t.Scope).TurnBefore(t.Session, last.ID); err != nil {
 			return err
 		}
 	}
-	if len(unanswered) == 0 && last.OutputOrigin != data.FromOutside {
-		return nil
-	} else if len(unanswered) == 0 { // so that a follow-up knows which files and pages were meant
-		calls, err := a.DB.ToolCallsOf([]int64{last.ID})
-		for _, call := range calls[max(len(calls)-10, 0):] {
-			if call.Error == "" {
-				t.done = append(t.done, quote(call.Summary))
-			}
-		}
-		return err
+	if len(unanswered) == 0 {
+		return a.noteSteps(t, last)
 	}
 	if last.ID != 0 && last.State != data.TurnAnswered && search.Retries(t.Input) {
 		t.text, t.Material, t.Origin, t.joined = last.Input, last.Material, last.Origin, unanswered
@@ -123,6 +119,20 @@ func (a *AgentCore) resume(t *turn) (err error) {
 	for _, call := range calls {
 		if hasEffects(call) {
 			t.done, t.untrusted = append(t.done, quote(call.Summary)), true
+		}
+	}
+	return err
+}
+
+// noteSteps tells a follow-up which files and pages the last answer was written from.
+func (a *AgentCore) noteSteps(t *turn, last data.Turn) error {
+	if last.OutputOrigin != data.FromOutside {
+		return nil
+	}
+	calls, err := a.DB.ToolCallsOf([]int64{last.ID})
+	for _, call := range calls[max(len(calls)-10, 0):] {
+		if call.Error == "" {
+			t.done = append(t.done, quote(call.Summary))
 		}
 	}
 	return err

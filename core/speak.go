@@ -53,8 +53,5 @@ func (a *AgentCore) VoiceNote(ctx context.Context, text string) (audio []byte, e
 		err = errors.New(model.Name + " did not answer with Opus in Ogg")
 	}
 	used := llm.Attempt{Model: model.Name, Usage: llm.Usage{Input: llm.EstimateTokens(text)}, Estimated: true, Duration: time.Since(start), Err: err}
-	return audio, errors.Join(err, a.DB.Write(func(s data.Store) error {
-		_, err := s.AddCall(a.callOf(0, "speech", used))
-		return err
-	}))
+	return audio, errors.Join(err, a.logCalls(a.callOf(0, "speech", used)))
 }

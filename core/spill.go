@@ -4,11 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 	"time"
-
-	"hone/core/tools"
 )
 
 const (
@@ -19,12 +16,11 @@ const (
 // spill stores a result that is too long for the prompt in the workspace, where
 // the model can read on. It returns the path, or "" if it cannot be stored.
 func (a *AgentCore) spill(text string) string {
-	workspace := tools.Scope{Home: a.DB.Home}.Workspace()
-	if a.incognito || os.MkdirAll(workspace, 0o700) != nil {
+	if a.incognito {
 		return ""
 	}
 	// Through a root, as a command may have put a link in the folder's place.
-	root, err := os.OpenRoot(workspace)
+	root, err := a.openWorkspace()
 	if err != nil {
 		return ""
 	}

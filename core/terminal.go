@@ -1,7 +1,9 @@
 package core
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -90,10 +92,48 @@ func (a *AgentCore) Unread(ctx context.Context, emit func(Event)) error {
 		return err
 	}
 	a.Register(terminal, nearby(emit))
-	return tasks.Runner{DB: a.DB, Now: a.Now, Takes: takes, Do: func(ctx context.Context, t tasks.Task) error {
-		if t.Kind == tasks.ScheduleKind {
-			return a.fire(t)
-		}
-		return a.deliver(ctx, t)
-	}}.Drain(ctx, false)
+	return tasks.Runner{DB: a.DB, Now: a.Now, Takes: takes, Do: a.do}.Drain(ctx, false)
+}
+
+// Unread is a message that waits for an owner who uses no messenger. Its ID is its task's.
+type Unread struct {
+	ID   int64  `json:"id"`
+	Text string `json:"text"`
+}
+
+// inbox returns the deliveries that wait for the terminal.
+func (a *AgentCore) inbox() ([]tasks.Task, error) {
+	return tasks.InLine(a.DB.Store, sendTask+Address{Channel: terminal}.String())
+}
+
+// Inbox lists what AgentCore.Unread would give, the oldest first, and leaves it waiting.
+func (a *AgentCore) Inbox(p data.Paging) (data.Page[Unread], error) {
+	waiting, err := a.inbox()
+	page := data.Convert(data.Slice(waiting, p), func(t tasks.Task) Unread {
+		var d Delivery
+		err = errors.Join(err, t.Payload(a.DB.Store, &d))
+		return Unread{t.ID, d.withPaths()}
+	})
+	return page, err
+}
+
+// MarkRead takes a message out of the inbox.
+func (a *AgentCore) MarkRead(id int64) error {
+	waiting, err := a.inbox()
+	if !slices.ContainsFunc(waiting, func(t tasks.Task) bool { return t.ID == id }) {
+		return cmp.Or(err, fmt.Errorf("message %d %w; it may have been read elsewhere", id, data.ErrNotFound))
+	}
+	return a.CancelTask(id)
+}
+
+// unreadByTurn returns the messages of the inbox by the turn that each ends.
+func (a *AgentCore) unreadByTurn() (map[int64]Unread, error) {
+	waiting, err := a.inbox()
+	byTurn := map[int64]Unread{}
+	for _, task := range waiting {
+		var d Delivery
+		err = errors.Join(err, task.Payload(a.DB.Store, &d))
+		byTurn[d.Turn] = Unread{task.ID, d.withPaths()}
+	}
+	return byTurn, err
 }

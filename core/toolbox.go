@@ -63,16 +63,21 @@ func (a *AgentCore) equip(ctx context.Context, t *turn) error {
 	if !t.Scope.Owner() {
 		fixed = a.publicTools()
 	}
-	t.tools = toolbox{own: a.ownTools(t), fixed: permitted(fixed), all: sync.OnceValues(func() ([]tools.Tool, *skills.Catalog) {
+	t.tools = toolbox{own: a.ownTools(t), fixed: permitted(fixed)}
+	load := func(safe bool) ([]tools.Tool, *skills.Catalog) {
 		all, problems := fixed, []error(nil)
 		if t.Scope.Owner() {
-			all, problems = a.wiredTools(ctx)
+			all, problems = a.wiredTools(ctx, safe)
 		}
 		a.warn(problems, t.emit)
 		all = permitted(slices.Concat(all, a.scheduleTools(t), a.delegateTools(t)))
 		return all, a.toolIndex.of(all)
-	})}
-	if len(t.request.Terms) > 0 {
+	}
+	if len(t.request.Terms) == 0 { // a later look-up must see safe mode as it is then
+		t.tools.all = sync.OnceValues(func() ([]tools.Tool, *skills.Catalog) { return load(a.safeNow()) })
+	} else {
+		all, index := load(a.safeUnder(rules))
+		t.tools.all = func() ([]tools.Tool, *skills.Catalog) { return all, index }
 		found := t.tools.find(t.request, picked, maxPicked)
 		t.tools.picked = slices.DeleteFunc(found, func(tool tools.Tool) bool { return named(t.tools.fixed, tool.Name) >= 0 })
 	}
@@ -85,24 +90,32 @@ func (a *AgentCore) equip(ctx context.Context, t *turn) error {
 
 // AllTools returns every tool, and a problem for each plugin or server that is broken.
 func (a *AgentCore) AllTools(ctx context.Context) ([]tools.Tool, []error) {
-	all, problems := a.wiredTools(ctx)
+	all, problems := a.wiredTools(ctx, a.safeNow())
 	return slices.Concat(all, a.scheduleTools(nil), a.delegateTools(nil)), problems
 }
 
+func (a *AgentCore) safeUnder(rules tools.Rules) bool {
+	return tools.Gate{Rules: rules, Safe: a.Tools.Safe}.SafeMode()
+}
+
+// safeNow reports whether safe mode is on, or may be.
+func (a *AgentCore) safeNow() bool {
+	rules, err := tools.LoadRules(a.DB.Store)
+	return err != nil || a.safeUnder(rules)
+}
+
 // wiredTools are those that the wiring gave.
-func (a *AgentCore) wiredTools(ctx context.Context) (all []tools.Tool, problems []error) {
+func (a *AgentCore) wiredTools(ctx context.Context, safe bool) (all []tools.Tool, problems []error) {
 	all, problems = a.notifyTools()
 	all = slices.Concat(a.Tools.Core, a.Tools.Others, all)
+	if safe {
+		return all, problems
+	}
 	taken := map[string]bool{}
 	for _, tool := range slices.Concat(a.ownTools(nil), a.scheduleTools(nil), a.delegateTools(nil), all) {
 		taken[tool.Name] = true
 	}
-	var sources []tools.Source
-	rules, err := tools.LoadRules(a.DB.Store)
-	if err == nil && !(tools.Gate{Rules: rules, Safe: a.Tools.Safe}).SafeMode() {
-		sources = a.Tools.Sources
-	}
-	for _, source := range sources {
+	for _, source := range a.Tools.Sources {
 		found, broken := source.Tools(ctx)
 		problems = append(problems, broken...)
 		for _, tool := range found {
@@ -132,11 +145,12 @@ func (b *toolbox) find(request search.Request, least float64, most int) (found [
 }
 
 func (b *toolbox) lookup(name string) (tools.Tool, bool) {
-	if known := slices.Concat(b.own, b.fixed); named(known, name) >= 0 {
-		return known[named(known, name)], true
+	list := slices.Concat(b.own, b.fixed)
+	if named(list, name) < 0 {
+		list, _ = b.all()
 	}
-	if all, _ := b.all(); named(all, name) >= 0 {
-		return all[named(all, name)], true
+	if at := named(list, name); at >= 0 {
+		return list[at], true
 	}
 	return tools.Tool{}, false
 }

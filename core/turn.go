@@ -31,6 +31,14 @@ type invalid struct{ error }
 
 func (e invalid) Unwrap() []error { return []error{e.error, ErrInvalid} }
 
+// asInvalid marks an error, unless it is nil.
+func asInvalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return invalid{err}
+}
+
 func invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
 
 // Input is one message to the assistant.

@@ -28,7 +28,7 @@ const (
 	embedShift = time.Minute
 	// smallBacklog is the most that a search waits for.
 	smallBacklog = 2000
-	passageBatch = embedBatch
+
 	// backlogWait is long, as no turn is waiting, and a slow machine would otherwise never finish a batch.
 	backlogWait = 2 * time.Minute
 )
@@ -40,9 +40,9 @@ func (a *AgentCore) EmbedSoon(s data.Store, wait time.Duration) error {
 	if a.Models().Embedding.Embedder == nil {
 		return nil
 	}
-	if messages, facts, err := s.Backlog(a.Models().Embedding.Name, passageBatch); err != nil {
+	if messages, facts, err := s.Backlog(a.Models().Embedding.Name, embedBatch); err != nil {
 		return err
-	} else if facts > 0 || messages == passageBatch {
+	} else if facts > 0 || messages == embedBatch {
 		wait = 0 // there is nothing to gain by waiting
 	}
 	if task, err := tasks.Find(s, embedTask, 0); err != nil || task.ID != 0 && task.Due.After(a.Now()) && wait > 0 {
@@ -94,7 +94,7 @@ func (a *AgentCore) embedUntil(ctx context.Context, deadline time.Time, yield bo
 	model := a.Models().Embedding
 	for model.Embedder != nil && !done && err == nil && (deadline.IsZero() || time.Now().Before(deadline)) {
 		if yield && a.Models().Chat.Local {
-			backgroundModel{core: a}.awaitSilence(ctx, 0)
+			a.awaitSilence(ctx, 0)
 		}
 		done, err = a.embedNext(ctx, model)
 	}
@@ -112,7 +112,7 @@ func (a *AgentCore) embedNext(ctx context.Context, model Embedding) (done bool, 
 		return false, err
 	}
 	for _, index := range []data.Index{data.FactIndex, data.MessageIndex} {
-		passages, err := index.Unembedded(a.DB.Store, space, passageBatch)
+		passages, err := index.Unembedded(a.DB.Store, space, embedBatch)
 		switch {
 		case err != nil:
 			return false, err
@@ -176,7 +176,8 @@ func (a *AgentCore) embedUncached(ctx context.Context, model Embedding, texts []
 	fresh := a.callEmbedder(ctx, 0, model, texts, backlogWait)
 	vectors := fresh.vectors
 	var err error
-	if fresh.vectors = nil; len(fresh.calls) > 0 {
+	fresh.vectors = nil
+	if len(fresh.calls) > 0 {
 		err = a.DB.Write(fresh.store)
 	}
 	if err == nil && len(vectors) < len(texts) {

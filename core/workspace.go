@@ -29,16 +29,21 @@ type WorkspaceEntry struct {
 	Modified time.Time `json:"modified"`
 }
 
+// openWorkspace makes the workspace if it is missing.
+func (a *AgentCore) openWorkspace() (*os.Root, error) {
+	workspace := tools.Scope{Home: a.DB.Home}.Workspace()
+	if err := os.MkdirAll(workspace, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(workspace)
+}
+
 // inWorkspace runs use on a path, and words its failure without the data folder's place.
 func (a *AgentCore) inWorkspace(name string, use func(root *os.Root, name string) error) error {
 	if name = cmp.Or(strings.TrimSuffix(name, "/"), "."); !fs.ValidPath(name) || strings.ContainsRune(name, 0) {
 		return invalidf("%q is not a path within the workspace; write it like notes/plan.md", name)
 	}
-	workspace := tools.Scope{Home: a.DB.Home}.Workspace()
-	if err := os.MkdirAll(workspace, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(workspace)
+	root, err := a.openWorkspace()
 	if err != nil {
 		return err
 	}

@@ -54,8 +54,8 @@ func (b backgroundModel) call(ctx context.Context, req llm.Request) (llm.Reply, 
 	for silence := time.Duration(0); ; silence = min(2*silence+time.Second, 30*time.Second) {
 		callCtx, stop := context.WithCancel(ctx)
 		if b.model.Local && b.core.Models().Chat.Local {
-			b.awaitSilence(ctx, silence)
-			go func() { b.awaitTurn(callCtx); stop() }()
+			b.core.awaitSilence(ctx, silence)
+			go func() { b.core.awaitTurn(callCtx); stop() }()
 		}
 		reply, err := llm.Collect(callCtx, b.model, req, nil)
 		interrupted := err != nil && callCtx.Err() != nil && ctx.Err() == nil
@@ -67,22 +67,19 @@ func (b backgroundModel) call(ctx context.Context, req llm.Request) (llm.Reply, 
 }
 
 func (b backgroundModel) log(attempts []llm.Attempt) error {
-	return b.core.DB.Write(func(s data.Store) error {
-		for _, attempt := range attempts {
-			if errors.Is(attempt.Err, llm.ErrReasoning) {
-				continue
-			}
-			if _, err := s.AddCall(b.core.callOf(0, b.purpose, attempt)); err != nil {
-				return err
-			}
+	var calls []data.Call
+	for _, attempt := range attempts {
+		if !errors.Is(attempt.Err, llm.ErrReasoning) {
+			calls = append(calls, b.core.callOf(0, b.purpose, attempt))
 		}
-		return nil
-	})
+	}
+	return b.core.logCalls(calls...)
 }
 
-func (b backgroundModel) awaitSilence(ctx context.Context, lasting time.Duration) {
+// awaitSilence returns once no turn has been running, in any process, for some time.
+func (a *AgentCore) awaitSilence(ctx context.Context, lasting time.Duration) {
 	for since := time.Now(); ; {
-		if b.core.DB.Home.Held(answeringFlag) {
+		if a.DB.Home.Held(answeringFlag) {
 			since = time.Now()
 		} else if time.Since(since) >= lasting {
 			return
@@ -93,9 +90,9 @@ func (b backgroundModel) awaitSilence(ctx context.Context, lasting time.Duration
 	}
 }
 
-func (b backgroundModel) awaitTurn(ctx context.Context) {
+func (a *AgentCore) awaitTurn(ctx context.Context) {
 	for pause(ctx) {
-		if b.core.DB.Home.Held(answeringFlag) {
+		if a.DB.Home.Held(answeringFlag) {
 			return
 		}
 	}
