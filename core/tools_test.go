@@ -365,3 +365,32 @@ func TestCallWithoutUsageIsNotFree(t *testing.T) {
 		t.Fatalf("got %+v", stats)
 	}
 }
+
+// countedSource has no tools, and counts how often it was asked for them.
+type countedSource struct{ asked atomic.Int32 }
+
+func (s *countedSource) Tools(context.Context) ([]tools.Tool, []error) {
+	s.asked.Add(1)
+	return nil, nil
+}
+
+func TestSafeModeKeepsALateLookUpFromStartingSources(t *testing.T) {
+	for _, safe := range []bool{false, true} {
+		var w *world
+		script := inTurn(calling("unknown", 1))
+		w = newWorld(t, func(call llmtest.Call) llmtest.Response {
+			if safe {
+				if err := w.Allow(tools.Rule{Kind: tools.SafeRule}); err != nil {
+					t.Error(err)
+				}
+			}
+			return script(call)
+		})
+		source := &countedSource{}
+		w.Tools.Sources = []tools.Source{source}
+		w.say("", "hi")
+		if asked := source.asked.Load() > 0; asked == safe {
+			t.Errorf("safe mode %v: the source was asked %d times", safe, source.asked.Load())
+		}
+	}
+}
