@@ -1,9 +1,22 @@
 // Package core is AgentCore: the turn, the prompt, approvals and the learning
 // that follows from them. Every facade goes through it. It may import
 // reflection, skills, memory, llm and data.
+//
+// Begin with Handle in turn.go. The first word of a file's name says which part it is of:
+//
+//	turn      one message, from its acceptance to its record
+//	tools     a turn's tools, and each call's way through the gate
+//	memory    recalling, remembering, forgetting, summarising and embedding
+//	learn     outcomes, drafts, replay and proposals
+//	queue     the work that waits on disk, and the channels that it comes from and goes to
+//	schedule  reminders, jobs and the heartbeat
+//	agent     further agents, and delegation
+//	owner     what the owner browses and manages outside a conversation
 package core
 
 import (
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -131,3 +144,20 @@ func (a *AgentCore) warn(problems []error, emit func(Event)) {
 		}
 	}
 }
+
+// ErrInvalid marks a request that is wrong in itself, so that sending it again cannot help.
+var ErrInvalid = errors.New("invalid request")
+
+type invalid struct{ error }
+
+func (e invalid) Unwrap() []error { return []error{e.error, ErrInvalid} }
+
+// asInvalid marks an error, unless it is nil.
+func asInvalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return invalid{err}
+}
+
+func invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }

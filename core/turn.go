@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,23 +22,6 @@ const (
 	MaxMessage     = 1 << 20
 	maxSessionName = 200
 )
-
-// ErrInvalid marks a request that is wrong in itself, so that sending it again cannot help.
-var ErrInvalid = errors.New("invalid request")
-
-type invalid struct{ error }
-
-func (e invalid) Unwrap() []error { return []error{e.error, ErrInvalid} }
-
-// asInvalid marks an error, unless it is nil.
-func asInvalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return invalid{err}
-}
-
-func invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
 
 // Input is one message to the assistant.
 type Input struct {
