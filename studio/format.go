@@ -12,6 +12,7 @@ import (
 	"hone/core"
 	"hone/data"
 	"hone/data/search"
+	"hone/data/wording"
 	"hone/facades/markup"
 	"hone/reflection"
 )
@@ -20,7 +21,7 @@ import (
 func (s *Studio) functions() template.FuncMap {
 	return template.FuncMap{
 		"markdown": markdown, "diff": diffLines, "exact": exact, "icon": icon, "clip": search.Clip, "seg": url.PathEscape, "with_query": withQuery, "for_agent": agentQuery,
-		"count": count, "short": short, "size": size, "money": money, "percent": percent, "took": took, "sentence": sentence, "meter": meter,
+		"count": count, "short": short, "size": wording.Size[int64], "money": money, "percent": percent, "took": wording.Millis, "sentence": sentence, "meter": meter,
 		"what": core.What, "list": func(items ...any) []any { return items }, "slug": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), " ", "-") },
 		"when": s.when, "day": func(t time.Time) string { return t.Format("2 Jan 2006") },
 		"query": func(u *url.URL, name string) string { return u.Query().Get(name) }, "agent_of": data.AgentOf,
@@ -51,12 +52,7 @@ func (s *Studio) when(t time.Time) string {
 	}
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return short(n) + " " + noun
-}
+func count(n int, noun string) string { return short(n) + " " + wording.Plural(n, noun) }
 
 func short(n int) string {
 	switch {
@@ -68,17 +64,6 @@ func short(n int) string {
 		return fmt.Sprintf("%d,%03d", n/1000, n%1000)
 	default:
 		return strconv.Itoa(n)
-	}
-}
-
-func size(bytes int64) string {
-	switch {
-	case bytes >= 1<<20:
-		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
-	case bytes >= 1<<10:
-		return fmt.Sprintf("%.0f KiB", float64(bytes)/(1<<10))
-	default:
-		return count(int(bytes), "byte")
 	}
 }
 
@@ -95,13 +80,6 @@ func percent(rate *float64) string {
 		return "–"
 	}
 	return fmt.Sprintf("%.0f%%", 100**rate)
-}
-
-func took(ms int64) string {
-	if ms < 1000 {
-		return fmt.Sprintf("%d ms", ms)
-	}
-	return fmt.Sprintf("%.1f s", float64(ms)/1000)
 }
 
 // sentence gives the core's words, which are written to follow a colon, a capital.

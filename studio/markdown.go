@@ -59,10 +59,14 @@ func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 
 func renderInert(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
 	if link, isLink := node.(*ast.Link); isLink {
-		start, end := anchor(node, markup.Decode(link.Destination))
-		fmt.Fprint(w, map[bool]string{true: start, false: end}[entering])
+		if start, end := anchor(node, markup.Decode(link.Destination)); entering {
+			fmt.Fprint(w, start)
+		} else {
+			fmt.Fprint(w, end)
+		}
 		return ast.WalkContinue, nil
-	} else if !entering {
+	}
+	if !entering {
 		return ast.WalkContinue, nil
 	}
 	escape := template.HTMLEscapeString

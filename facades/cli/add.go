@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
-	tty "golang.org/x/term"
 
 	"hone/data/wording"
 	"hone/facades/cli/term"
@@ -56,7 +51,7 @@ func (c *CLI) addSkills() *cobra.Command {
 	yes := cmd.Flags().BoolP("yes", "y", false, "install without asking")
 	cmd.RunE = c.withChat(func(cmd *cobra.Command, chat *command.Chat, args []string) error {
 		// Only reading catches signals, to end git and clear up. At the question, Ctrl-C just exits.
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := untilSignal(cmd)
 		found, err := source.Read(ctx, args[0], args[1:], c.Getenv)
 		if stop(); err != nil {
 			return err
@@ -69,7 +64,7 @@ func (c *CLI) addSkills() *cobra.Command {
 		switch {
 		case o.ready == 0:
 			err = errors.New("nothing here can be installed")
-		case *yes || asking && c.confirm(fmt.Sprintf("Install %s? [y/N] ", wording.Count(o.ready, "skill"))):
+		case *yes || asking && term.Confirm(cmd.Context(), "Install "+wording.Count(o.ready, "skill")+"?", c.In, term.New(c.Err, c.Getenv)):
 			err = c.install(cmd, chat.Agent.Skills, o)
 		case asking:
 			c.Note("Nothing was installed.")
@@ -179,24 +174,4 @@ func (c *CLI) install(cmd *cobra.Command, library *skills.Library, o *offer) err
 		return fmt.Errorf("%d of %s could not be installed", failed, wording.Count(len(o.Skills), "skill"))
 	}
 	return nil
-}
-
-// confirm takes only a yes that was typed after the question appeared.
-func (c *CLI) confirm(question string) bool {
-	fd := int(c.In.Fd())
-	state, err := tty.MakeRaw(fd) // makes an unfinished line readable too
-	if err != nil {
-		return false
-	}
-	err = syscall.SetNonblock(fd, true)
-	for n := 1; err == nil && n > 0; {
-		n, _ = syscall.Read(fd, make([]byte, 1024)) // fails once nothing is left
-	}
-	if errors.Join(err, syscall.SetNonblock(fd, false), tty.Restore(fd, state)) != nil {
-		return false
-	}
-	fmt.Fprint(c.Err, "\n"+question)
-	line, err := bufio.NewReader(c.In).ReadString('\n')
-	word := strings.ToLower(strings.TrimSpace(line))
-	return err == nil && (word == "y" || word == "yes")
 }

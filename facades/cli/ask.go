@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"strings"
 	"syscall"
@@ -61,7 +60,7 @@ func (c *CLI) ask() *cobra.Command {
 func (c *CLI) answer(cmd *cobra.Command, agent *core.AgentCore, in core.Input) error {
 	out := term.New(c.Out, c.Getenv)
 	stream, streaming := out.Stream(), out.IsTerminal() && !wantsJSON(cmd)
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilSignal(cmd)
 	defer stop()
 	var shown strings.Builder
 	aside := term.New(c.Err, c.Getenv)
@@ -138,4 +137,53 @@ func (c *CLI) REPL(cmd *cobra.Command, _ []string) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP) // the REPL has its own use for Ctrl-C
 	defer stop()
 	return errors.Join(repl.Run(ctx, chat, c.In, c.Out, c.Err, c.Getenv), agent.EndChat())
+}
+
+// IncognitoFlag gives a command --incognito.
+func IncognitoFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("incognito", false, "keep nothing of the conversation, and learn nothing from it")
+}
+
+// conclude prints the results of the tasks that an answer has delegated and, with --json, the answer itself.
+func (c *CLI) conclude(ctx context.Context, cmd *cobra.Command, agent *core.AgentCore, answer core.Answer) error {
+	results, err := c.awaitErrands(ctx, cmd, agent, answer)
+	out := term.New(c.Out, c.Getenv)
+	for _, result := range results {
+		if !wantsJSON(cmd) {
+			out.Print(command.Block{Kind: command.Markdown, Text: result.Text})
+		}
+		if result.Failed {
+			err = cmp.Or(err, errors.New("a delegated task has no result"))
+		}
+	}
+	if !wantsJSON(cmd) {
+		return errors.Join(err, out.Err())
+	}
+	return errors.Join(err, c.printJSON(struct {
+		core.Answer
+		Results []core.Result `json:"results,omitempty"`
+	}{answer, results}))
+}
+
+// awaitErrands waits for the tasks that an answer has delegated, as a one-shot has no later in which to show them.
+func (c *CLI) awaitErrands(ctx context.Context, cmd *cobra.Command, agent *core.AgentCore, answer core.Answer) ([]core.Result, error) {
+	if noWait(cmd) || len(answer.Tasks) == 0 {
+		return nil, nil
+	}
+	c.Note("Waiting for the result. Ctrl-C leaves the task running.")
+	results, err := agent.AwaitErrands(ctx, answer, func(e core.Event) {
+		if e.Kind == core.Asking {
+			c.consent(ctx, agent, e.Step)
+		}
+	})
+	if errors.Is(err, context.Canceled) {
+		c.Note("The result comes with your next `hone` or `hone ask`.")
+		return nil, nil
+	}
+	return results, err
+}
+
+func noWait(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("no-wait") // a command without the flag waits
+	return wanted
 }

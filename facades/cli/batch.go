@@ -4,15 +4,12 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hone/core"
-	"hone/core/importer"
 	"hone/data"
-	"hone/facades/cli/term"
 	"hone/facades/command"
 )
 
@@ -36,7 +33,7 @@ func (c *CLI) eachQuery(cmd *cobra.Command, args []string, answer func(query str
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("a line is %w of %d KiB", data.ErrTooLarge, core.MaxMessage>>10)
+		return fmt.Errorf("a line is %w", data.TooLarge(core.MaxMessage))
 	}
 	return lines.Err()
 }
@@ -81,44 +78,6 @@ func (c *CLI) search() *cobra.Command {
 			return fmt.Errorf("%w: --limit must be at least 1", command.ErrUsage)
 		}
 		return c.eachQuery(cmd, args, func(query string) (command.Reply, error) { return chat.Search(cmd.Context(), query, *limit) })
-	})
-	return cmd
-}
-
-func (c *CLI) importChat() *cobra.Command {
-	cmd := &cobra.Command{Use: "chat FILE", Short: "Import JSON lines of {id, session, time, role, name, text}; - reads standard input", Args: cobra.ExactArgs(1)}
-	JSONFlag(cmd)
-	cmd.RunE = c.withChat(func(cmd *cobra.Command, chat *command.Chat, args []string) (err error) {
-		file := c.In
-		if args[0] != "-" {
-			if file, err = os.Open(args[0]); err != nil {
-				return err
-			}
-			defer file.Close()
-		}
-		const named = 20 // a file of the wrong kind would otherwise fill the screen
-		complaints, shown := 0, 0
-		counts, err := importer.Chat(cmd.Context(), chat.Agent, file, func(so importer.Counts) {
-			const step = 10_000 // for a log, in which no line can be written over
-			if read := so.Imported + so.Known; term.IsTerminal(c.Err) {
-				fmt.Fprintf(c.Err, "\x1b[K%d messages read\r", read)
-			} else if read >= shown+step {
-				shown = read
-				c.Note(fmt.Sprintf("%d messages read", read))
-			}
-		}, func(line int, err error) {
-			if complaints++; complaints <= named {
-				c.Note(fmt.Sprintf("%s:%d: %v", args[0], line, err))
-			}
-		})
-		if term.IsTerminal(c.Err) {
-			fmt.Fprint(c.Err, "\x1b[K")
-		}
-		if err == nil && counts.Bad > 0 {
-			err = fmt.Errorf("%d of the lines could not be imported; fix them and import the file again, which adds no duplicates", counts.Bad)
-		}
-		summary := fmt.Sprintf("Imported %d messages; %d were already there.", counts.Imported, counts.Known)
-		return errors.Join(c.Show(cmd, command.Reply{Data: counts, Blocks: []command.Block{{Text: summary}}}), err)
 	})
 	return cmd
 }

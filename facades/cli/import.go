@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +39,7 @@ func (c *CLI) importProduct(product importer.Product) *cobra.Command {
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "only show what would be imported")
 	cmd.Flags().StringSliceVar(&o.Me, "me", nil, "a `chat` that is yours, such as telegram:4242; * matches anything")
 	cmd.RunE = c.withChat(func(cmd *cobra.Command, chat *command.Chat, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // to remove the copy of a database
+		ctx, stop := untilSignal(cmd) // to remove the copy of a database
 		defer stop()
 		o.Dir = strings.Join(args, "")
 		report, err := importer.Import(ctx, chat.Agent, product, o)
@@ -59,9 +57,17 @@ func (c *CLI) importProduct(product importer.Product) *cobra.Command {
 }
 
 func importBlocks(r importer.Report) []command.Block {
-	rows := [][]string{{"From " + term.OneLine(r.Folder), map[bool]string{false: "Imported", true: "To import"}[r.DryRun], "Already there"}}
-	for i, tally := range []importer.Tally{r.Skills, r.Facts, r.Notes, r.Persona, r.Messages, r.Schedules} {
-		rows = append(rows, []string{strings.Fields("skills facts notes persona messages schedules")[i], strconv.Itoa(tally.Imported), strconv.Itoa(tally.Known)})
+	done := "Imported"
+	if r.DryRun {
+		done = "To import"
+	}
+	row := func(name string, t importer.Tally) []string {
+		return []string{name, strconv.Itoa(t.Imported), strconv.Itoa(t.Known)}
+	}
+	rows := [][]string{
+		{"From " + term.OneLine(r.Folder), done, "Already there"},
+		row("skills", r.Skills), row("facts", r.Facts), row("notes", r.Notes),
+		row("persona", r.Persona), row("messages", r.Messages), row("schedules", r.Schedules),
 	}
 	blocks := slices.Concat([]command.Block{{Kind: command.Table, Rows: rows}}, remarkBlocks("Left out", r.LeftOut), remarkBlocks("Changed", r.Changed))
 	hint := func(applies bool, text string) {
@@ -90,4 +96,42 @@ func remarkBlocks(title string, remarks []importer.Remark) []command.Block {
 		return nil
 	}
 	return []command.Block{{Kind: command.Title, Text: title}, {Text: strings.Join(lines, "\n")}}
+}
+
+func (c *CLI) importChat() *cobra.Command {
+	cmd := &cobra.Command{Use: "chat FILE", Short: "Import JSON lines of {id, session, time, role, name, text}; - reads standard input", Args: cobra.ExactArgs(1)}
+	JSONFlag(cmd)
+	cmd.RunE = c.withChat(func(cmd *cobra.Command, chat *command.Chat, args []string) (err error) {
+		file := c.In
+		if args[0] != "-" {
+			if file, err = os.Open(args[0]); err != nil {
+				return err
+			}
+			defer file.Close()
+		}
+		const named = 20 // a file of the wrong kind would otherwise fill the screen
+		complaints, shown := 0, 0
+		counts, err := importer.Chat(cmd.Context(), chat.Agent, file, func(so importer.Counts) {
+			const step = 10_000 // for a log, in which no line can be written over
+			if read := so.Imported + so.Known; term.IsTerminal(c.Err) {
+				fmt.Fprintf(c.Err, "\x1b[K%d messages read\r", read)
+			} else if read >= shown+step {
+				shown = read
+				c.Note(fmt.Sprintf("%d messages read", read))
+			}
+		}, func(line int, err error) {
+			if complaints++; complaints <= named {
+				c.Note(fmt.Sprintf("%s:%d: %v", args[0], line, err))
+			}
+		})
+		if term.IsTerminal(c.Err) {
+			fmt.Fprint(c.Err, "\x1b[K")
+		}
+		if err == nil && counts.Bad > 0 {
+			err = fmt.Errorf("%d of the lines could not be imported; fix them and import the file again, which adds no duplicates", counts.Bad)
+		}
+		summary := fmt.Sprintf("Imported %d messages; %d were already there.", counts.Imported, counts.Known)
+		return errors.Join(c.Show(cmd, command.Reply{Data: counts, Blocks: []command.Block{{Text: summary}}}), err)
+	})
+	return cmd
 }

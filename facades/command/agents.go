@@ -13,7 +13,6 @@ import (
 	"hone/data/wording"
 )
 
-// agentCommands are rows of the table.
 func agentCommands() []Command {
 	return []Command{
 		{Name: "agent", Args: "[AGENT]", Help: "Talk to another agent, or to default again", Place: InChat, Run: switchAgent},
@@ -47,7 +46,7 @@ func (c *Chat) Switch(typed string) error {
 		return err
 	}
 	c.Agent.EndIncognito(c.Session())
-	c.setSession(data.SessionWith(agent, cmp.Or(c.Session(), core.NewSession(""))))
+	c.Continue(data.SessionWith(agent, cmp.Or(c.Session(), core.NewSession(""))))
 	return nil
 }
 
@@ -170,7 +169,7 @@ func delegate(_ context.Context, c *Chat, args []string) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	c.setSession(d.Session)
+	c.Continue(d.Session)
 	where := "here"
 	if c.Place == InShell {
 		where = "with your next `hone` or `hone ask`"
@@ -178,29 +177,4 @@ func delegate(_ context.Context, c *Chat, args []string) (Reply, error) {
 	reply := say("Task %d is with %s. Its result comes %s.", d.Task, d.Taker, where)
 	reply.Data, reply.Blocks = d, append(reply.Blocks, hint("%s follows it, and %s stops it.", c.spell("tasks show %d", d.Task), c.spell("tasks cancel %d", d.Task)))
 	return reply, nil
-}
-
-func showTask(_ context.Context, c *Chat, args []string) (Reply, error) {
-	id, err := number(args[0], "task")
-	if err != nil {
-		return Reply{}, err
-	}
-	task, err := c.Agent.Task(id)
-	if err != nil {
-		return Reply{}, err
-	}
-	reply := listing([]core.TaskSummary{task}, "", taskHeader(), c.taskRow)
-	var entries []core.Entry
-	if task.Session != "" {
-		entries, err = c.Agent.Trace(data.Scope{}, task.Session)
-	}
-	for i := range entries {
-		entries[i].Name = "The task"
-	}
-	reply.Blocks = append(reply.Blocks, c.show(entries)...)
-	reply.Data = struct {
-		core.TaskSummary
-		Transcript []core.Entry `json:"transcript,omitempty"`
-	}{task, entries}
-	return reply, err
 }

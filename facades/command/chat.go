@@ -48,7 +48,8 @@ func (c *Chat) Session() string {
 	return c.session
 }
 
-func (c *Chat) setSession(id string) {
+// Continue puts the chat in a session.
+func (c *Chat) Continue(id string) {
 	c = cmp.Or(c.of, c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -79,7 +80,7 @@ func (c *Chat) Send(ctx context.Context, line string, emit func(core.Event)) (Re
 	if declined {
 		return say("Nothing was changed."), nil
 	}
-	if cmd, args, found := lookup(line); found {
+	if cmd, args, found := Find(line); found {
 		reply, err := cmd.Call(ctx, c, args)
 		if reply.Unconfirmed && err == nil && c.takesYes() {
 			c.swapPreviewed(line)
@@ -89,7 +90,7 @@ func (c *Chat) Send(ctx context.Context, line string, emit func(core.Event)) (Re
 		}
 		return reply, err
 	}
-	if name := slashed(line); name != "" {
+	if name := Slashed(line); name != "" {
 		if !c.Scope.Owner() {
 			return Reply{}, ErrForbidden
 		}
@@ -101,15 +102,15 @@ func (c *Chat) Send(ctx context.Context, line string, emit func(core.Event)) (Re
 	}
 	_, err := c.Agent.Handle(ctx, core.Input{Session: c.Session(), Facade: c.Facade, Scope: c.Scope, Text: line, Attended: c.attended.Load()}, func(e core.Event) {
 		if e.Kind == core.Accepted {
-			c.setSession(e.Session)
+			c.Continue(e.Session)
 		}
 		emit(e)
 	})
 	return Reply{}, err
 }
 
-// slashed returns the word after a leading slash. A path, such as /etc/hosts, is not one.
-func slashed(line string) string {
+// Slashed returns the word after a leading slash. A path, such as /etc/hosts, is not one.
+func Slashed(line string) string {
 	words := strings.Fields(line)
 	if len(words) == 0 || !strings.HasPrefix(words[0], "/") || strings.ContainsAny(words[0][1:], "/.*") {
 		return ""
@@ -121,9 +122,9 @@ func chatTable() []Command {
 	return slices.DeleteFunc(All(), func(cmd Command) bool { return cmd.Place == InShell })
 }
 
-// lookup finds the command that a line names.
-func lookup(line string) (cmd Command, args []string, found bool) {
-	name := strings.ToLower(slashed(line))
+// Find returns the command that a line names, and its words.
+func Find(line string) (cmd Command, args []string, found bool) {
+	name := strings.ToLower(Slashed(line))
 	if name == "quit" {
 		name = "exit"
 	}
@@ -157,7 +158,7 @@ func (c *Chat) Consent(step int64, answer core.Consent) bool {
 
 // Immediate reports whether a line may run while a turn is streaming. A messenger stores all others first, which a target's address must not be.
 func (c *Chat) Immediate(line string) bool {
-	cmd, _, _ := lookup(line)
+	cmd, _, _ := Find(line)
 	return slices.Contains([]string{"stop", "exit", "safe", "allow revoke", "deny tool", "targets add"}, cmd.Name)
 }
 
@@ -174,7 +175,7 @@ func (c *Chat) Greeting(ctx context.Context) (Reply, error) {
 	models := c.Agent.Models()
 	reply := Reply{Blocks: []Block{title("%s", strings.TrimSuffix("Hone · "+c.Agent.Name(), " · ")), hint("%s · %s · /help lists the commands", cmp.Or(models.Chat.Name, "no model"), wording.Count(len(list), "skill"))}}
 	if core.IsIncognito(c.Session()) {
-		reply.Blocks = append(reply.Blocks, hint(IncognitoNote))
+		reply.Blocks = append(reply.Blocks, hint(incognitoNote))
 	}
 	for _, problem := range append(problems, models.Err) {
 		if problem != nil {
@@ -197,7 +198,7 @@ func (c *Chat) News(context.Context) (Reply, error) {
 	if p == nil {
 		return Reply{}, err
 	}
-	return c.card(*p), err
+	return c.Card(*p), err
 }
 
 // History returns what the user typed before, oldest first.

@@ -16,6 +16,21 @@ import (
 	"hone/memory"
 )
 
+func memoryCommands() []Command {
+	return []Command{
+		{Name: "memory show", For: Guests, Help: "Show what Hone remembers", Lists: true, Run: showMemory},
+		{Name: "memory add", For: Guests, Args: "FACT...", Help: "Remember a fact; begin with preference: or entity: to file it there", Lists: true, Run: addMemory},
+		{Name: "memory list", For: Guests, Help: "List the facts, with their ids and sources", Lists: true, Run: listFacts},
+		{Name: "memory edit", For: Guests, Args: "FACT-ID TEXT...", Help: "Give a fact new words", Lists: true, Run: editFact},
+		{Name: "memory history", For: Guests, Help: "List what was saved and replaced", Lists: true, Run: memoryHistory},
+		{Name: "memory undo", For: Guests, Args: "[CHANGE]", Help: "Take back the last change to memory, or a numbered one", Lists: true, Run: undoMemory},
+		{Name: "memory forget", For: Guests, Args: "TOPIC...", Help: "Erase a topic or a fact for good, with every copy", Lists: true, Confirms: true, Run: forget},
+		{Name: "memory reset", For: Guests, Help: "Empty memory, with a backup", Lists: true, Confirms: true, Run: resetMemory},
+		{Name: "memory search", For: Guests, Args: "TEXT...", Help: "Search facts and past messages", Place: InChat, Run: searchMemory},
+		{Name: "reflect", Help: "Run all pending learning now", Run: reflect},
+	}
+}
+
 var errIncognito = errors.New("this conversation is incognito, so nothing of it is kept; /new ends it")
 
 func (c *Chat) notes() *memory.Memory { return c.Agent.Memory.For(c.Scope) }
@@ -161,26 +176,4 @@ func (c *Chat) Search(ctx context.Context, query string, limit int) (Reply, erro
 	})
 	reply.Data, reply.Warnings = map[string]any{"results": items}, problems
 	return reply, err
-}
-
-func reflect(ctx context.Context, c *Chat, _ []string) (Reply, error) {
-	var lines []string
-	err := c.Agent.Reflect(ctx, func(e core.Event) {
-		if e.Kind == core.Notice || e.Kind == core.Reflected {
-			lines = append(lines, e.Text)
-		}
-	})
-	waiting, listErr := c.Agent.Proposals(ctx)
-	for _, p := range waiting {
-		lines = append(lines, c.Mention(p))
-	}
-	if err != nil && len(lines) > 0 { // what was done before the failure still stands
-		err = fmt.Errorf("%w\n%s", err, strings.Join(lines, "\n"))
-	}
-	return say("%s", cmp.Or(strings.Join(lines, "\n"), "Learning is up to date.")), errors.Join(err, listErr)
-}
-
-// Mention tells of a proposal in one line.
-func (c *Chat) Mention(p core.Proposal) string {
-	return fmt.Sprintf("Proposal %d is waiting: %s %s. See it with: %s", p.ID, p.Kind, p.Skill, c.spell("proposals show %d", p.ID))
 }

@@ -12,6 +12,22 @@ import (
 	"hone/data/search"
 )
 
+func toolCommands() []Command {
+	return []Command{
+		{Name: "tools", Help: "List the tools", Lists: true, Run: listTools},
+		{Name: "allow list", Help: "List the standing rules for tools", Lists: true, Run: listRules},
+		{Name: "allow folder", Args: "PATH...", Help: "Let the file and shell tools work in a folder", Run: addRule(tools.FolderRule, "The file and shell tools may now read and write %s.")},
+		{Name: "allow command", Args: "WORDS...", Help: "Run commands that begin with these words without asking", Run: addRule(tools.CommandRule, "Commands that begin with `%s` now run without asking, where there is a sandbox.")},
+		{Name: "allow site", Args: "HOST", Help: "Fetch from a site without asking", Run: addRule(tools.SiteRule, "Hone may now fetch from %s without asking.")},
+		{Name: "allow send", Args: "HOST", Help: "Send to a site without asking", Run: addRule(tools.SendRule, "Hone may now send to %s without asking.")},
+		{Name: "allow target", Args: "TARGET", Help: "Notify a target without asking", Run: addRule(tools.TargetRule, "Hone may now notify %s without asking.")},
+		{Name: "allow host", Args: "HOST", Help: "Fetch from a host even at a private address", Run: addRule(tools.HostRule, "Hone may now fetch from %s without asking, even at a private address.")},
+		{Name: "allow tool", Args: "TOOL", Help: "Run a tool without asking; a trailing * matches several", Run: addRule(tools.ToolRule, "%s now runs without asking. Plugins and MCP servers run unconfined, with all your rights.")},
+		{Name: "allow revoke", Args: "RULE", Help: "Remove a standing rule, by its id", Run: revokeRule},
+		{Name: "deny tool", Args: "TOOL", Help: "Switch a tool off", Run: addRule(tools.DenyRule, "%s is switched off.")},
+	}
+}
+
 func listTools(ctx context.Context, c *Chat, _ []string) (Reply, error) {
 	rows, problems, err := c.Agent.ListTools(ctx)
 	reply := listing(rows, "There are no tools.", []string{"Tool", "Does"}, func(r core.ToolSummary) []string {

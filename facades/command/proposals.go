@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,8 +13,18 @@ import (
 	"hone/reflection"
 )
 
-// card shows a proposal: what prompted it, what it changes, and how to decide.
-func (c *Chat) card(p core.Proposal) Reply {
+func proposalCommands() []Command {
+	return []Command{
+		{Name: "proposals list", Help: "List the proposals that wait for you", Lists: true, Run: listProposals},
+		{Name: "proposals show", Args: "ID", Help: "Show a proposal, with its diff and evidence", Lists: true, Run: showProposal},
+		{Name: "proposals approve", Args: "ID", Help: "Accept a proposal", Run: approve},
+		{Name: "proposals edit", Args: "ID", Help: "Change a proposal's draft before deciding", Run: editProposal},
+		{Name: "proposals reject", Args: "ID", Help: "Turn a proposal down for good", Run: reject},
+	}
+}
+
+// Card shows a proposal: what prompted it, what it changes, and how to decide.
+func (c *Chat) Card(p core.Proposal) Reply {
 	what := map[data.ProposalKind]string{
 		data.Create: "a new skill, ", data.Revise: "a revision of ", data.Rollback: "a rollback of ", data.Merge: "a merge into ", data.Archive: "archive ",
 	}[p.Kind] + skillOf(p)
@@ -72,7 +83,7 @@ func proof(p reflection.Proof) []Block {
 
 func learn(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	p, err := c.Agent.ProposeFromChat(ctx, c.Session(), args[0])
-	return c.card(p), err
+	return c.Card(p), err
 }
 
 func testSkill(ctx context.Context, c *Chat, args []string) (Reply, error) {
@@ -97,7 +108,7 @@ func testSkill(ctx context.Context, c *Chat, args []string) (Reply, error) {
 func listProposals(ctx context.Context, c *Chat, _ []string) (Reply, error) {
 	proposals, err := c.Agent.Proposals(ctx)
 	if len(proposals) == 1 && c.Place == InChat {
-		return c.card(proposals[0]), err
+		return c.Card(proposals[0]), err
 	}
 	reply := listing(proposals, "No proposal is waiting.", []string{"ID", "Kind", "Skill", "Why"}, func(p core.Proposal) []string {
 		return []string{fmt.Sprint(p.ID), string(p.Kind), skillOf(p), p.Reason}
@@ -122,7 +133,7 @@ func (c *Chat) proposal(word string) (core.Proposal, error) {
 
 func showProposal(_ context.Context, c *Chat, args []string) (Reply, error) {
 	p, err := c.proposal(args[0])
-	return c.card(p), err
+	return c.Card(p), err
 }
 
 func approve(ctx context.Context, c *Chat, args []string) (Reply, error) {
@@ -158,6 +169,28 @@ func editProposal(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	}
 	return Reply{Edit: &Edit{Name: p.Skill + ".md", Text: p.Draft, Save: func(edited string) (Reply, error) {
 		p, err := c.Agent.EditProposal(context.WithoutCancel(ctx), p.ID, edited, p.Hash)
-		return c.card(p), err
+		return c.Card(p), err
 	}}}, nil
+}
+
+func reflect(ctx context.Context, c *Chat, _ []string) (Reply, error) {
+	var lines []string
+	err := c.Agent.Reflect(ctx, func(e core.Event) {
+		if e.Kind == core.Notice || e.Kind == core.Reflected {
+			lines = append(lines, e.Text)
+		}
+	})
+	waiting, listErr := c.Agent.Proposals(ctx)
+	for _, p := range waiting {
+		lines = append(lines, c.Mention(p))
+	}
+	if err != nil && len(lines) > 0 { // what was done before the failure still stands
+		err = fmt.Errorf("%w\n%s", err, strings.Join(lines, "\n"))
+	}
+	return say("%s", cmp.Or(strings.Join(lines, "\n"), "Learning is up to date.")), errors.Join(err, listErr)
+}
+
+// Mention tells of a proposal in one line.
+func (c *Chat) Mention(p core.Proposal) string {
+	return fmt.Sprintf("Proposal %d is waiting: %s %s. See it with: %s", p.ID, p.Kind, p.Skill, c.spell("proposals show %d", p.ID))
 }

@@ -12,7 +12,7 @@ import (
 	"hone/data/search"
 )
 
-// scheduleCommands are rows of the table. Each chat sees the schedules of its own scope.
+// Each chat sees the schedules of its own scope.
 func scheduleCommands() []Command {
 	return []Command{
 		{Name: "schedules list", For: Everyone, Help: "List the reminders and scheduled jobs", Lists: true, Run: listSchedules},
@@ -119,4 +119,11 @@ func scheduleHistory(_ context.Context, c *Chat, args []string) (Reply, error) {
 		}
 		return []string{c.when(r.Started), outcome, search.Clip(r.Text, 120)}
 	}), err
+}
+
+func aimSchedule(ctx context.Context, c *Chat, args []string) (Reply, error) {
+	return byID("schedule", "The results of schedule %d now go there.", func(c *Chat, id int64) error {
+		_, err := c.Agent.AimSchedule(id, args[1])
+		return err
+	})(ctx, c, args)
 }

@@ -15,27 +15,34 @@ import (
 	"hone/data/wording"
 )
 
+func sessionCommands() []Command {
+	return []Command{
+		{Name: "sessions list", For: Guests, Help: "List the latest conversations", Lists: true, Run: listSessions},
+		{Name: "sessions show", Args: "SESSION [TURN]", Help: "Print a conversation, with every call to a model or tool", Lists: true, Run: showSession},
+		{Name: "sessions delete", For: Guests, Args: "SESSION", Help: "Erase a conversation for good", Lists: true, Confirms: true, Run: deleteSession},
+	}
+}
+
 func newSession(_ context.Context, c *Chat, _ []string) (Reply, error) {
 	c.Agent.EndIncognito(c.Session())
-	c.setSession(c.fresh())
+	c.Continue(c.fresh())
 	return Reply{Blocks: []Block{hint("This is a new conversation.")}}, c.Agent.EndChat()
 }
 
 // Incognito moves the chat to a new conversation of which nothing is kept.
 func (c *Chat) Incognito() {
 	c.Agent.EndIncognito(c.Session())
-	c.setSession(data.SessionWith(data.AgentOf(c.Session()), core.NewIncognito()))
+	c.Continue(data.SessionWith(data.AgentOf(c.Session()), core.NewIncognito()))
 }
 
-// IncognitoNote says what incognito means.
-const IncognitoNote = "This conversation is incognito: Hone keeps none of it and learns nothing from it. /new ends it."
+const incognitoNote = "This conversation is incognito: Hone keeps none of it and learns nothing from it. /new ends it."
 
 func incognito(_ context.Context, c *Chat, _ []string) (Reply, error) {
 	if c.Address != (core.Address{}) {
 		return Reply{}, core.ErrQueued
 	}
 	c.Incognito()
-	return Reply{Blocks: []Block{hint(IncognitoNote)}}, c.Agent.EndChat()
+	return Reply{Blocks: []Block{hint(incognitoNote)}}, c.Agent.EndChat()
 }
 
 func deleteSession(ctx context.Context, c *Chat, args []string) (Reply, error) {
@@ -48,7 +55,7 @@ func deleteSession(ctx context.Context, c *Chat, args []string) (Reply, error) {
 		deleted, err = c.Agent.DeleteSession(ctx, c.Scope, args[0])
 	}
 	if c.Session() == args[0] && err == nil {
-		c.setSession(c.fresh())
+		c.Continue(c.fresh())
 	}
 	reply := say("Deleted session %s and its %s.", args[0], wording.Count(deleted.Messages, "message"))
 	for _, fact := range deleted.Facts {
@@ -72,7 +79,7 @@ func resume(_ context.Context, c *Chat, args []string) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	c.setSession(id)
+	c.Continue(id)
 	for i := range messages {
 		messages[i].Trace = nil
 	}

@@ -15,6 +15,23 @@ import (
 	"hone/skills"
 )
 
+func skillCommands() []Command {
+	return []Command{
+		{Name: "skills list", Help: "List the skills and their records", Lists: true, Run: listSkills},
+		{Name: "skills show", Args: "SKILL [VERSION]", Help: "Print a skill", Lists: true, Run: showSkill},
+		{Name: "skills new", Args: "NAME [WHAT...]", Help: "Write a skill, or say what it should do and get a draft", Run: newSkill},
+		{Name: "skills improve", Args: "SKILL [WHAT...]", Help: "Get a revision, for your wish or for recent failures", Run: improveSkill},
+		{Name: "skills edit", Args: "SKILL", Help: "Edit a skill by hand", Run: editSkill},
+		{Name: "skills history", Args: "SKILL", Help: "List a skill's versions", Lists: true, Run: skillHistory},
+		{Name: "skills diff", Args: "SKILL [FROM] [TO]", Help: "Compare two versions, by default the last two", Run: diffSkill},
+		{Name: "skills rollback", Args: "SKILL [VERSION]", Help: "Go back to an earlier version", Run: rollbackSkill},
+		{Name: "skills archive", Args: "SKILL", Help: "Put a skill away, with its versions", Run: archiveSkill},
+		{Name: "skills restore", Args: "NAME", Help: "Bring an archived skill back", Run: restoreSkill},
+		{Name: "skills test", Args: "SKILL [VERSION]", Help: "Replay a skill's past cases, against the version before or a named one", Lists: true, Run: testSkill},
+		{Name: "skills check", Args: "[SKILL]", Help: "Name each broken skill, with its line", Run: checkSkills},
+	}
+}
+
 func record(t data.Tally) string {
 	if rate := t.Rate(); rate != nil {
 		return fmt.Sprintf("%.0f%% (%s)", 100**rate, t)
@@ -49,12 +66,12 @@ func newSkill(ctx context.Context, c *Chat, args []string) (Reply, error) {
 		return c.editor(ctx, args[0], true)
 	}
 	p, err := c.Agent.ProposeSkill(ctx, args[0], args[1])
-	return c.card(p), err
+	return c.Card(p), err
 }
 
 func improveSkill(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	p, err := c.Agent.ProposeRevision(ctx, args[0], args[1])
-	return c.card(p), err
+	return c.Card(p), err
 }
 
 func editSkill(ctx context.Context, c *Chat, args []string) (Reply, error) {

@@ -10,9 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"hone/core/tools"
-	"hone/data"
 )
 
 // ErrUsage marks a command that was written wrongly.
@@ -48,73 +45,21 @@ type Command struct {
 
 // All returns every command, in the order that help shows them.
 func All() []Command {
-	return slices.Concat([]Command{
+	opening := []Command{
 		{Name: "help", For: Everyone, Help: "Show the commands", Place: InChat, Run: help},
 		{Name: "new", For: Everyone, Help: "Start a new conversation", Place: InChat, Run: newSession},
 		{Name: "incognito", Help: "Start a conversation of which nothing is kept", Place: InChat, Run: incognito},
 		{Name: "resume", For: Guests, Args: "[SESSION]", Help: "Go back to the last conversation, or a named one", Place: InChat, Run: resume},
-		{Name: "good", Args: "[REASON...]", Help: "Say that the last answer helped", Place: InChat, Run: good},
-		{Name: "bad", Args: "[REASON...]", Help: "Say what was wrong with the last answer", Place: InChat, Run: bad},
-		{Name: "feedback", Args: "TURN good|bad [REASON...]", Help: "Rate an answer", Run: feedback},
-		{Name: "learn", Args: "[NAME]", Help: "Make a skill of the last request, with its steps and corrections", Place: InChat, Run: learn},
-		{Name: "why", Args: "[TURN]", Help: "Explain how an answer came about", Lists: true, Run: why},
-		{Name: "skills list", Help: "List the skills and their records", Lists: true, Run: listSkills},
-		{Name: "skills show", Args: "SKILL [VERSION]", Help: "Print a skill", Lists: true, Run: showSkill},
-		{Name: "skills new", Args: "NAME [WHAT...]", Help: "Write a skill, or say what it should do and get a draft", Run: newSkill},
-		{Name: "skills improve", Args: "SKILL [WHAT...]", Help: "Get a revision, for your wish or for recent failures", Run: improveSkill},
-		{Name: "skills edit", Args: "SKILL", Help: "Edit a skill by hand", Run: editSkill},
-		{Name: "skills history", Args: "SKILL", Help: "List a skill's versions", Lists: true, Run: skillHistory},
-		{Name: "skills diff", Args: "SKILL [FROM] [TO]", Help: "Compare two versions, by default the last two", Run: diffSkill},
-		{Name: "skills rollback", Args: "SKILL [VERSION]", Help: "Go back to an earlier version", Run: rollbackSkill},
-		{Name: "skills archive", Args: "SKILL", Help: "Put a skill away, with its versions", Run: archiveSkill},
-		{Name: "skills restore", Args: "NAME", Help: "Bring an archived skill back", Run: restoreSkill},
-		{Name: "skills test", Args: "SKILL [VERSION]", Help: "Replay a skill's past cases, against the version before or a named one", Lists: true, Run: testSkill},
-		{Name: "skills check", Args: "[SKILL]", Help: "Name each broken skill, with its line", Run: checkSkills},
-		{Name: "proposals list", Help: "List the proposals that wait for you", Lists: true, Run: listProposals},
-		{Name: "proposals show", Args: "ID", Help: "Show a proposal, with its diff and evidence", Lists: true, Run: showProposal},
-		{Name: "proposals approve", Args: "ID", Help: "Accept a proposal", Run: approve},
-		{Name: "proposals edit", Args: "ID", Help: "Change a proposal's draft before deciding", Run: editProposal},
-		{Name: "proposals reject", Args: "ID", Help: "Turn a proposal down for good", Run: reject},
-		{Name: "memory show", For: Guests, Help: "Show what Hone remembers", Lists: true, Run: showMemory},
-		{Name: "memory add", For: Guests, Args: "FACT...", Help: "Remember a fact; begin with preference: or entity: to file it there", Lists: true, Run: addMemory},
-		{Name: "memory list", For: Guests, Help: "List the facts, with their ids and sources", Lists: true, Run: listFacts},
-		{Name: "memory edit", For: Guests, Args: "FACT-ID TEXT...", Help: "Give a fact new words", Lists: true, Run: editFact},
-		{Name: "memory history", For: Guests, Help: "List what was saved and replaced", Lists: true, Run: memoryHistory},
-		{Name: "memory undo", For: Guests, Args: "[CHANGE]", Help: "Take back the last change to memory, or a numbered one", Lists: true, Run: undoMemory},
-		{Name: "memory forget", For: Guests, Args: "TOPIC...", Help: "Erase a topic or a fact for good, with every copy", Lists: true, Confirms: true, Run: forget},
-		{Name: "memory reset", For: Guests, Help: "Empty memory, with a backup", Lists: true, Confirms: true, Run: resetMemory},
-		{Name: "memory search", For: Guests, Args: "TEXT...", Help: "Search facts and past messages", Place: InChat, Run: searchMemory},
-		{Name: "reflect", Help: "Run all pending learning now", Run: reflect},
-		{Name: "sessions list", For: Guests, Help: "List the latest conversations", Lists: true, Run: listSessions},
-		{Name: "sessions show", Args: "SESSION [TURN]", Help: "Print a conversation, with every call to a model or tool", Lists: true, Run: showSession},
-		{Name: "sessions delete", For: Guests, Args: "SESSION", Help: "Erase a conversation for good", Lists: true, Confirms: true, Run: deleteSession},
-	}, agentCommands(), scheduleCommands(), targetCommands(), []Command{
-		{Name: "tasks list", Help: "List the work that is waiting, running or has failed", Lists: true, Run: listTasks},
-		{Name: "tasks show", Args: "TASK", Help: "Show a task, and the steps of a delegated one so far", Lists: true, Run: showTask},
-		{Name: "tasks retry", Args: "TASK", Help: "Try a task again now", Run: byID("task", "Task %d is due now.", retryTask)},
-		{Name: "tasks cancel", Args: "TASK", Help: "Remove a task, and end it if it is running", Run: byID("task", "Task %d is cancelled.", cancelTask)},
-		{Name: "tools", Help: "List the tools", Lists: true, Run: listTools},
-		{Name: "allow list", Help: "List the standing rules for tools", Lists: true, Run: listRules},
-		{Name: "allow folder", Args: "PATH...", Help: "Let the file and shell tools work in a folder", Run: addRule(tools.FolderRule, "The file and shell tools may now read and write %s.")},
-		{Name: "allow command", Args: "WORDS...", Help: "Run commands that begin with these words without asking", Run: addRule(tools.CommandRule, "Commands that begin with `%s` now run without asking, where there is a sandbox.")},
-		{Name: "allow site", Args: "HOST", Help: "Fetch from a site without asking", Run: addRule(tools.SiteRule, "Hone may now fetch from %s without asking.")},
-		{Name: "allow send", Args: "HOST", Help: "Send to a site without asking", Run: addRule(tools.SendRule, "Hone may now send to %s without asking.")},
-		{Name: "allow target", Args: "TARGET", Help: "Notify a target without asking", Run: addRule(tools.TargetRule, "Hone may now notify %s without asking.")},
-		{Name: "allow host", Args: "HOST", Help: "Fetch from a host even at a private address", Run: addRule(tools.HostRule, "Hone may now fetch from %s without asking, even at a private address.")},
-		{Name: "allow tool", Args: "TOOL", Help: "Run a tool without asking; a trailing * matches several", Run: addRule(tools.ToolRule, "%s now runs without asking. Plugins and MCP servers run unconfined, with all your rights.")},
-		{Name: "allow revoke", Args: "RULE", Help: "Remove a standing rule, by its id", Run: revokeRule},
-		{Name: "deny tool", Args: "TOOL", Help: "Switch a tool off", Run: addRule(tools.DenyRule, "%s is switched off.")},
-		{Name: "pair owner", Help: "Make a code that pairs a chat account of your own", Lists: true, Run: pairingCode(data.Owner, "Send it to your bot. Whoever sends it first can do all that you can.")},
-		{Name: "pair guest", Help: "Make a code that lets a guest in", Lists: true, Run: pairingCode(data.Guest, "Your guest sends it to your bot.")},
-		{Name: "pair list", Help: "List your accounts, your guests, groups, and the strangers who have written", Lists: true, Run: listAccounts},
-		{Name: "pair admit", Args: "ACCOUNT", Help: "Let a stranger in as a guest, or all members of a group", Run: admit},
-		{Name: "pair revoke", Args: "ACCOUNT", Help: "Make a stranger of an account", Run: dismiss},
+	}
+	closing := []Command{
 		{Name: "safe", Args: "[on|off]", Help: "Switch off everything with effects", Run: safeMode},
 		{Name: "model", Args: "[MODEL]", Help: "Show the model, or change it", Place: InChat, Run: model},
 		{Name: "stats", Args: "[DAYS]", Help: "Count answers and ratings, and the cost by day, model, skill and turn", Lists: true, Run: stats},
 		{Name: "stop", For: Everyone, Help: "Stop the answer", Place: InChat, Run: func(context.Context, *Chat, []string) (Reply, error) { return Reply{Stop: true}, nil }},
 		{Name: "exit", Help: "Leave", Place: InChat, Run: func(context.Context, *Chat, []string) (Reply, error) { return Reply{Exit: true}, nil }},
-	})
+	}
+	return slices.Concat(opening, turnCommands(), skillCommands(), proposalCommands(), memoryCommands(), sessionCommands(),
+		agentCommands(), scheduleCommands(), targetCommands(), taskCommands(), toolCommands(), pairCommands(), closing)
 }
 
 // Call checks the words against Args and runs the command. Run always gets one
@@ -184,4 +129,15 @@ func listing[T any](items []T, none string, header []string, row func(T) []strin
 		rows = append(rows, row(item))
 	}
 	return Reply{Data: items, Blocks: []Block{{Kind: Table, Rows: rows}}}
+}
+
+// byID makes a command of an action on something numbered. done has a verb for the number.
+func byID(what, done string, act func(c *Chat, id int64) error) func(context.Context, *Chat, []string) (Reply, error) {
+	return func(_ context.Context, c *Chat, args []string) (Reply, error) {
+		id, err := number(args[0], what)
+		if err != nil {
+			return Reply{}, err
+		}
+		return say(done, id), act(c, id)
+	}
 }

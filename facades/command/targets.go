@@ -9,7 +9,6 @@ import (
 	"hone/core/targets"
 )
 
-// targetCommands are rows of the table, and the owner's alone.
 func targetCommands() []Command {
 	return []Command{
 		{Name: "targets list", Help: "List the places that notifications can go to", Lists: true, Run: listTargets},
@@ -59,11 +58,4 @@ func testTarget(ctx context.Context, c *Chat, args []string) (Reply, error) {
 
 func removeTarget(ctx context.Context, c *Chat, args []string) (Reply, error) {
 	return say("The target %s is removed. What is scheduled for it comes to you.", args[0]), c.Agent.RemoveTarget(ctx, args[0])
-}
-
-func aimSchedule(ctx context.Context, c *Chat, args []string) (Reply, error) {
-	return byID("schedule", "The results of schedule %d now go there.", func(c *Chat, id int64) error {
-		_, err := c.Agent.AimSchedule(id, args[1])
-		return err
-	})(ctx, c, args)
 }

@@ -7,8 +7,18 @@ import (
 
 	"hone/core"
 	"hone/core/tasks"
+	"hone/data"
 	"hone/data/search"
 )
+
+func taskCommands() []Command {
+	return []Command{
+		{Name: "tasks list", Help: "List the work that is waiting, running or has failed", Lists: true, Run: listTasks},
+		{Name: "tasks show", Args: "TASK", Help: "Show a task, and the steps of a delegated one so far", Lists: true, Run: showTask},
+		{Name: "tasks retry", Args: "TASK", Help: "Try a task again now", Run: byID("task", "Task %d is due now.", retryTask)},
+		{Name: "tasks cancel", Args: "TASK", Help: "Remove a task, and end it if it is running", Run: byID("task", "Task %d is cancelled.", cancelTask)},
+	}
+}
 
 func listTasks(_ context.Context, c *Chat, _ []string) (Reply, error) {
 	list, err := c.Agent.AllTasks()
@@ -35,16 +45,30 @@ func (c *Chat) taskRow(t core.TaskSummary) []string {
 	return []string{fmt.Sprint(t.ID), kind, when, strconv.Itoa(t.Attempts), t.Error}
 }
 
-// byID makes a command of an action on something numbered. done has a verb for the number.
-func byID(what, done string, act func(c *Chat, id int64) error) func(context.Context, *Chat, []string) (Reply, error) {
-	return func(_ context.Context, c *Chat, args []string) (Reply, error) {
-		id, err := number(args[0], what)
-		if err != nil {
-			return Reply{}, err
-		}
-		return say(done, id), act(c, id)
-	}
-}
-
 func retryTask(c *Chat, id int64) error  { return c.Agent.RetryTask(id) }
 func cancelTask(c *Chat, id int64) error { return c.Agent.CancelTask(id) }
+
+func showTask(_ context.Context, c *Chat, args []string) (Reply, error) {
+	id, err := number(args[0], "task")
+	if err != nil {
+		return Reply{}, err
+	}
+	task, err := c.Agent.Task(id)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply := listing([]core.TaskSummary{task}, "", taskHeader(), c.taskRow)
+	var entries []core.Entry
+	if task.Session != "" {
+		entries, err = c.Agent.Trace(data.Scope{}, task.Session)
+	}
+	for i := range entries {
+		entries[i].Name = "The task"
+	}
+	reply.Blocks = append(reply.Blocks, c.show(entries)...)
+	reply.Data = struct {
+		core.TaskSummary
+		Transcript []core.Entry `json:"transcript,omitempty"`
+	}{task, entries}
+	return reply, err
+}

@@ -13,6 +13,16 @@ import (
 	"hone/data/search"
 )
 
+func turnCommands() []Command {
+	return []Command{
+		{Name: "good", Args: "[REASON...]", Help: "Say that the last answer helped", Place: InChat, Run: good},
+		{Name: "bad", Args: "[REASON...]", Help: "Say what was wrong with the last answer", Place: InChat, Run: bad},
+		{Name: "feedback", Args: "TURN good|bad [REASON...]", Help: "Rate an answer", Run: feedback},
+		{Name: "learn", Args: "[NAME]", Help: "Make a skill of the last request, with its steps and corrections", Place: InChat, Run: learn},
+		{Name: "why", Args: "[TURN]", Help: "Explain how an answer came about", Lists: true, Run: why},
+	}
+}
+
 // lastTurn is the latest turn of this chat or, on the command line, of any. With
 // skipThanks it looks past a closing "thanks" to the answer that it was for.
 func (c *Chat) lastTurn(skipThanks bool) (int64, error) {

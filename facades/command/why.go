@@ -35,6 +35,16 @@ func why(_ context.Context, c *Chat, args []string) (Reply, error) {
 
 // Verdict says in a few sentences how a turn came to its skill, or to none.
 func Verdict(turn data.Turn, trace core.Why) string {
+	switch {
+	case turn.State == data.TurnStopped:
+		return "It has no answer: " + cmp.Or(turn.Error, "it was stopped") + "."
+	case turn.State != data.TurnAnswered:
+		return "It has no answer: " + cmp.Or(turn.Error, "it has not finished") + "."
+	case turn.Mode == data.MemoryMode:
+		return "It asked to remember or forget, so Hone did that itself, with no model."
+	case turn.Mode == core.Scheduling:
+		return "Hone read this as a request for a schedule, and asked no model."
+	}
 	skill := fmt.Sprintf("%s v%d", turn.Skill, turn.SkillVersion)
 	text := map[string]string{
 		core.Matched:    fmt.Sprintf("Used %s: %q matched its triggers with a score of %.2f, and %.2f is enough.", skill, trace.Instruction, turn.RouteScore, trace.Threshold),
@@ -49,20 +59,14 @@ func Verdict(turn data.Turn, trace core.Why) string {
 		core.Spoken:     "The voice model answered, and this is as much of it as was heard.",
 		core.Misrouted:  fmt.Sprintf("Used %s, and you said that it was the wrong skill. Requests like this one no longer get it.", skill),
 	}[turn.Mode]
-	if turn.State != data.TurnAnswered {
-		return fmt.Sprintf("It has no answer: %s.", cmp.Or(turn.Error, map[data.TurnState]string{data.TurnStopped: "it was stopped"}[turn.State], "it has not finished"))
-	}
-	if turn.Mode == data.MemoryMode {
-		return "It asked to remember or forget, so Hone did that itself, with no model."
-	}
-	if turn.Mode == core.Scheduling {
-		return "Hone read this as a request for a schedule, and asked no model."
-	}
 	if trace.Rewritten != "" {
 		text += "\nThe model wrote its answer again, as the first broke this: " + trace.Rewritten
 	}
 	if trace.Threshold > 0 {
-		by := map[bool]string{false: "by words alone, without embeddings", true: "by words and by embeddings"}[trace.Embedded]
+		by := "by words alone, without embeddings"
+		if trace.Embedded {
+			by = "by words and by embeddings"
+		}
 		text += fmt.Sprintf("\nSkills were scored %s; the threshold for this request was %.2f.", by, trace.Threshold)
 	}
 	return fmt.Sprintf("%s\n%s answered in %d ms, with %d tokens in and %d out.", text, turn.Model, turn.Millis, turn.InputTokens, turn.OutputTokens)

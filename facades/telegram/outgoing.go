@@ -169,10 +169,13 @@ func markup(text rich.Text) string {
 	var out strings.Builder
 	escape, quoting := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;"), false
 	for _, s := range text {
-		if quote := s.Style&rich.Quote != 0; quote != quoting {
-			out.WriteString(map[bool]string{true: "<blockquote>", false: "</blockquote>"}[quote])
-			quoting = quote
+		quote := s.Style&rich.Quote != 0
+		if quote && !quoting {
+			out.WriteString("<blockquote>")
+		} else if quoting && !quote {
+			out.WriteString("</blockquote>")
 		}
+		quoting = quote
 		out.WriteString(tagged(s, escape.Replace(s.Text)))
 	}
 	if quoting {

@@ -54,8 +54,8 @@ func (s *Server) AgentIn(ctx context.Context) *core.AgentCore {
 	return s.Agent.For(name)
 }
 
-// ScopeIn returns the owner's scope with that agent.
-func (s *Server) ScopeIn(ctx context.Context) data.Scope { return s.AgentIn(ctx).DB.Scope() }
+// scopeIn returns the owner's scope with that agent.
+func (s *Server) scopeIn(ctx context.Context) data.Scope { return s.AgentIn(ctx).DB.Scope() }
 
 func (s *Server) perAgent(r route) route {
 	r.handle, r.perAgent = s.PerAgent(r.handle), true

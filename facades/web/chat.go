@@ -55,8 +55,6 @@ type (
 )
 
 func (s *Server) chatRoutes() []route {
-	socket := raw("GET /ws", "Follow events and send messages, stops and approvals over a WebSocket", "", s.socket)
-	socket.status = http.StatusSwitchingProtocols
 	return []route{
 		op("POST /chat", "Send a message and wait for the answer; leaving stops the turn", func(ctx context.Context, in chatRequest) (core.Answer, error) {
 			return s.Agent.Handle(ctx, in.Body.input(), func(core.Event) {})
@@ -66,13 +64,13 @@ func (s *Server) chatRoutes() []route {
 			return s.begin(in.Body, func(int64) {})
 		}),
 		raw("GET /events", "Follow events as server-sent events, from where an earlier stream broke off", eventStream, s.streamEvents),
-		socket,
+		socketRoute("GET /ws", "Follow events and send messages, stops and approvals over a WebSocket", s.socket),
 		op("POST /sessions/{session}/stop", "Stop a session's turns", func(_ context.Context, in inSession) (result stopped, err error) {
 			result.Stopped, err = s.Agent.Stop(in.Session)
 			return result, err
 		}),
 		op("GET /approvals", "List the calls that wait for consent", func(_ context.Context, p data.Paging) (data.Page[Event], error) {
-			return data.Slice(s.Questions(), p), nil
+			return data.Slice(s.questions(), p), nil
 		}),
 		act("POST /approvals/{id}", "Allow or deny a call, by the id of its step", func(_ context.Context, in struct {
 			byID

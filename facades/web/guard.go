@@ -19,8 +19,8 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 const (
 	healthPath = "/api/v1/health"
 	loginPath  = "/ui/login"
-	// CSRFHeader must carry CSRF's value in each request that changes something by a cookie's authority.
-	CSRFHeader = "X-CSRF-Token"
+	// csrfHeader must carry CSRF's value in each request that changes something by a cookie's authority.
+	csrfHeader = "X-CSRF-Token"
 	csrfKey    = "csrf"
 )
 
@@ -90,7 +90,7 @@ func (s *Server) authorise(c echo.Context) error {
 	c.Set(csrfKey, csrf)
 	site := r.Header.Get("Sec-Fetch-Site")
 	switch reads := r.Method == http.MethodGet || r.Method == http.MethodHead; {
-	case !reads && !hmac.Equal([]byte(r.Header.Get(CSRFHeader)), []byte(csrf)):
+	case !reads && !hmac.Equal([]byte(r.Header.Get(csrfHeader)), []byte(csrf)):
 		return failf(http.StatusForbidden, "this page is from an earlier log-in; reload it")
 	case c.IsWebSocket() && r.Header.Get(echo.HeaderOrigin) == "":
 		return failf(http.StatusForbidden, "a WebSocket needs the token, or a cookie and an Origin")
@@ -104,7 +104,7 @@ func isPage(r *http.Request) bool {
 	return r.URL.Path == "/ui" || strings.HasPrefix(r.URL.Path, "/ui/")
 }
 
-// CSRF returns what a page's scripts must send as CSRFHeader.
+// CSRF returns what a page's scripts must send as csrfHeader.
 func CSRF(c echo.Context) string {
 	value, _ := c.Get(csrfKey).(string)
 	return value

@@ -209,8 +209,8 @@ func (s *Server) Live(turn int64) Live {
 	return live
 }
 
-// Questions returns the Asking events that wait for the owner.
-func (s *Server) Questions() (open []Event) {
+// questions returns the Asking events that wait for the owner.
+func (s *Server) questions() (open []Event) {
 	events, _, _ := s.events.since(0)
 	for _, e := range events {
 		if e.Kind == core.Asking {

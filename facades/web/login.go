@@ -119,8 +119,8 @@ func (s *Server) cookieName() string {
 	return "hone_" + port
 }
 
-// ErrLoggedOut is the failure of a request that has neither the token nor a log-in.
-var ErrLoggedOut = failf(http.StatusUnauthorized, "send the web token as `Authorization: Bearer <token>`, or log in to Studio")
+// errLoggedOut is the failure of a request that has neither the token nor a log-in.
+var errLoggedOut = failf(http.StatusUnauthorized, "send the web token as `Authorization: Bearer <token>`, or log in to Studio")
 
 func (s *Server) loggedIn(r *http.Request) (string, error) {
 	for _, cookie := range r.CookiesNamed(s.cookieName()) {
@@ -128,7 +128,7 @@ func (s *Server) loggedIn(r *http.Request) (string, error) {
 			return cookie.Value, err
 		}
 	}
-	return "", ErrLoggedOut
+	return "", errLoggedOut
 }
 
 func (s *Server) setCookie(c echo.Context, value string, seconds int) {

@@ -27,7 +27,7 @@ func (s *Server) memoryRoutes() []route {
 	}
 	return append([]route{
 		op("GET /memory/search", "Search facts and past messages, as a turn does", func(ctx context.Context, in searching) (data.Page[memory.Item], error) {
-			items, _, err := s.AgentIn(ctx).Search(ctx, s.ScopeIn(ctx), in.Query, data.MaxPage)
+			items, _, err := s.AgentIn(ctx).Search(ctx, s.scopeIn(ctx), in.Query, data.MaxPage)
 			return data.Slice(items, in.Paging), err
 		}),
 		op("GET /memory/changes", "List the changes to memory, the latest first", func(ctx context.Context, p data.Paging) (data.Page[memory.Change], error) {
@@ -38,9 +38,9 @@ func (s *Server) memoryRoutes() []route {
 		}),
 		op("POST /memory/forget", "Preview, or erase for good, a topic and all that was derived from it", func(ctx context.Context, in struct{ Body topic }) (core.Forgetting, error) {
 			if !in.Body.Erase {
-				return s.AgentIn(ctx).PreviewForget(s.ScopeIn(ctx), in.Body.Topic)
+				return s.AgentIn(ctx).PreviewForget(s.scopeIn(ctx), in.Body.Topic)
 			}
-			return s.AgentIn(ctx).Forget(ctx, s.ScopeIn(ctx), in.Body.Topic)
+			return s.AgentIn(ctx).Forget(ctx, s.scopeIn(ctx), in.Body.Topic)
 		}),
 		op("GET /memory/context", "Read the daily context, the latest day first", notes("context")),
 		op("GET /reflections", "Read the reports of reflections, the latest first", notes("reflections")),
@@ -54,17 +54,17 @@ func (s *Server) factRoutes() []route {
 			searching
 			File memory.File `query:"file" enum:"user_profile.md,preferences.md,entities.md,lessons.md"`
 		}) (data.Page[core.SourcedFact], error) {
-			facts, _, err := s.AgentIn(ctx).Facts(s.ScopeIn(ctx), in.File, in.Query, in.Paging)
+			facts, _, err := s.AgentIn(ctx).Facts(s.scopeIn(ctx), in.File, in.Query, in.Paging)
 			return facts, err
 		}),
 		op("POST /memory/facts", "Remember a fact", func(ctx context.Context, in struct{ Body newFact }) (memory.Saved, error) {
-			return s.AgentIn(ctx).Remember(ctx, s.ScopeIn(ctx), in.Body.File, in.Body.Text)
+			return s.AgentIn(ctx).Remember(ctx, s.scopeIn(ctx), in.Body.File, in.Body.Text)
 		}),
 		op("PUT /memory/facts/{fact}", "Give a fact new words", func(ctx context.Context, in struct {
 			Fact string `path:"fact"`
 			Body text
 		}) (memory.Change, error) {
-			return s.AgentIn(ctx).EditFact(ctx, s.ScopeIn(ctx), in.Fact, in.Body.Text)
+			return s.AgentIn(ctx).EditFact(ctx, s.scopeIn(ctx), in.Fact, in.Body.Text)
 		}),
 	}
 }

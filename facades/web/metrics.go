@@ -118,7 +118,7 @@ func (s *Server) scrape(c echo.Context, _ none) error {
 	family(w, "cost_today", "gauge", "What models have cost since midnight.", "", spent)
 	family(w, "skills", "gauge", "Skills in the folder.", `{state="usable"}`, len(catalog.Entries), `{state="broken"}`, len(catalog.Problems))
 	family(w, "proposals_waiting", "gauge", "Proposals that wait for the owner.", "", waiting)
-	family(w, "approvals_waiting", "gauge", "Calls that wait for consent.", "", len(s.Questions()))
+	family(w, "approvals_waiting", "gauge", "Calls that wait for consent.", "", len(s.questions()))
 	family(w, "tasks", "gauge", "Tasks in the queue.", `{state="waiting"}`, len(queue)-failed, `{state="failed"}`, failed)
 	family(w, "goroutines", "gauge", "Goroutines that exist.", "", runtime.NumGoroutine())
 	family(w, "start_time_seconds", "gauge", "When the server started.", "", s.started.Unix())

@@ -97,7 +97,7 @@ func (s *Server) problem(err error, c echo.Context) {
 		c.Response().Header().Set("X-Should-Retry", "false") // Hone has tried again itself, and has stored the message
 		_ = c.JSON(p.Status, openAIFailure(p))
 	case isPage(r) && strings.Contains(r.Header.Get(echo.HeaderAccept), "text/html"):
-		if errors.Is(err, ErrLoggedOut) {
+		if errors.Is(err, errLoggedOut) {
 			p.Detail = ""
 		}
 		_ = s.ui.Problem(c, p.Status, p.Detail)

@@ -36,7 +36,7 @@ type (
 func (s *Server) sessionRoutes() []route {
 	return []route{
 		s.perAgent(op("GET /sessions", "List conversations, the latest first, or search them", func(ctx context.Context, in searching) (data.Page[data.SessionHead], error) {
-			return s.Agent.Conversations(s.ScopeIn(ctx), in.Query, in.Paging)
+			return s.Agent.Conversations(s.scopeIn(ctx), in.Query, in.Paging)
 		})),
 		op("GET /sessions/{session}", "Read a conversation, the latest exchange first", func(_ context.Context, in struct {
 			inSession

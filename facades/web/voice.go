@@ -45,10 +45,8 @@ type (
 )
 
 func (s *Server) voiceRoutes() []route {
-	socket := raw("GET /voice", "Hold a spoken conversation over a WebSocket", "", s.voiceSocket)
-	socket.status = http.StatusSwitchingProtocols
 	return []route{
-		socket,
+		socketRoute("GET /voice", "Hold a spoken conversation over a WebSocket", s.voiceSocket),
 		op("POST /voice/tasks", "Hand over text from the scratchpad as a task of a conversation", func(ctx context.Context, in struct{ Body voiceTask }) (r taskReceipt, err error) {
 			r.Task, err = s.Voice.Send(ctx, in.Body.Session, in.Body.Text)
 			return r, err

@@ -52,6 +52,6 @@ func (s *Server) addSchedule(ctx context.Context, in struct{ Body newSchedule })
 	if schedule.Grants, err = s.Agent.ParseGrants(in.Body.Grants); err != nil {
 		return schedule, err
 	}
-	schedule.Scope = s.ScopeIn(ctx)
+	schedule.Scope = s.scopeIn(ctx)
 	return s.AgentIn(ctx).AddSchedule(ctx, schedule)
 }

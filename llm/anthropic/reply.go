@@ -78,7 +78,8 @@ func (c *Client) read(ctx context.Context, resp *http.Response, emit func(llm.Ch
 		r.spoke = r.spoke || text != ""
 		if alive && !emit(llm.Chunk{Text: text}) {
 			return nil
-		} else if err := wire.Overfull(c.endpoint, len(r.blocks), r.held); err != nil {
+		}
+		if err := wire.Overfull(c.endpoint, len(r.blocks), r.held); err != nil {
 			return err
 		}
 		if e.Type == "message_stop" && r.reason != "" {

@@ -92,7 +92,8 @@ func (c *Client) read(ctx context.Context, resp *http.Response, emit func(llm.Ch
 		}
 		if text, alive := r.add(e); alive && !emit(llm.Chunk{Text: text}) {
 			return nil
-		} else if err := wire.Overfull(c.endpoint, len(r.calls), r.held); err != nil {
+		}
+		if err := wire.Overfull(c.endpoint, len(r.calls), r.held); err != nil {
 			return err
 		}
 	}

@@ -82,6 +82,17 @@ func Consent(ctx context.Context, step *core.Step, in *os.File, out *Printer) co
 	return core.Deny
 }
 
+// Confirm asks a question, and takes only a yes that was typed after it appeared.
+func Confirm(ctx context.Context, question string, in *os.File, out *Printer) bool {
+	if dropTyped(in) != nil {
+		return false
+	}
+	out.write("\n" + question + " [y/N] ")
+	line, ok := awaitLine(ctx, in)
+	word := strings.ToLower(strings.TrimSpace(line))
+	return ok && (word == "y" || word == "yes")
+}
+
 // dropTyped discards what was typed so far. Raw mode makes an unfinished line readable too.
 func dropTyped(in *os.File) error {
 	state, err := tty.MakeRaw(int(in.Fd()))

@@ -5,22 +5,18 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"hone/facades/command"
 )
 
 // Discarded marks the end of text that was printed and then became void.
 const Discarded = "(the text above is discarded)"
 
-// Stream prints one Markdown text as it arrives. On a terminal it redraws the
-// unfinished block in place. Elsewhere it prints nothing until Close, so that a
-// void fragment never reaches a pipe.
+// Stream prints one Markdown text as it arrives, and redraws the unfinished
+// block in place. It is for a terminal, as a pipe cannot take a fragment back.
 type Stream struct {
 	p       *Printer
 	live    Live
 	shown   []string // the preview now on the screen
 	printed bool     // some rows are beyond recall
-	held    strings.Builder
 }
 
 // Stream starts a streamed text.
@@ -30,10 +26,6 @@ func (p *Printer) Stream() *Stream {
 
 // Write adds the next piece of the text.
 func (s *Stream) Write(delta string) {
-	if !s.p.IsTerminal() {
-		s.held.WriteString(delta)
-		return
-	}
 	l, height := s.p.screen()
 	final := s.live.Write(l, delta)
 	tail := s.live.Tail(l)
@@ -45,16 +37,6 @@ func (s *Stream) Write(delta string) {
 // is printed to the same terminal in mid-stream.
 func (s *Stream) Hide() {
 	s.draw(nil, nil)
-}
-
-// Restart voids the text so far. What cannot be erased is marked as discarded.
-func (s *Stream) Restart() {
-	var mark []string
-	if s.printed {
-		mark = []string{s.p.layout.Paint(Faint, Discarded), ""}
-	}
-	s.draw(mark, nil)
-	*s = Stream{p: s.p}
 }
 
 // SetAside ends text that only led up to a tool call. It was no mistake, so
@@ -70,11 +52,8 @@ func (s *Stream) SetAside() {
 
 // Close prints the rest of the text, ending with a newline. A second Close does nothing.
 func (s *Stream) Close() {
-	if s.p.IsTerminal() {
-		l, _ := s.p.screen()
-		s.draw(s.live.Close(l), nil)
-	} else {
-		s.p.Print(command.Block{Kind: command.Markdown, Text: s.held.String()})
+	if s.p.IsTerminal() { // or a one-shot would make a parser for nothing
+		s.draw(s.live.Close(s.p.Layout()), nil)
 	}
 	*s = Stream{p: s.p}
 }

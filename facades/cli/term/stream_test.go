@@ -82,37 +82,6 @@ func TestWordsShowBeforeTheirLineEnds(t *testing.T) {
 	}
 }
 
-func TestRestartErasesOrMarksTheFragment(t *testing.T) {
-	for fragment, want := range map[string]string{
-		"wrong":                "right\n",
-		"wrong\n\nmore\nwrong": "wrong\n" + Discarded + "\n\nright\n",
-	} {
-		p, out := fakeTerminal(40)
-		s := p.Stream()
-		s.Write(fragment)
-		s.Restart()
-		s.Write("right")
-		s.Close()
-		if got := ansi.Strip(replay(out.String())); got != want {
-			t.Errorf("after %q the screen holds %q, want %q", fragment, got, want)
-		}
-	}
-}
-
-func TestPipeNeverSeesAVoidFragment(t *testing.T) {
-	var out bytes.Buffer
-	s := New(&out, env(nil)).Stream()
-	s.Write("wrong\n\nwrong\n")
-	s.Restart()
-	s.Write("**caf\xc3")
-	s.Write("\xa9**")
-	s.Close()
-	s.Close()
-	if out.String() != "**café**\n" {
-		t.Errorf("got %q", out.String())
-	}
-}
-
 // Allocations stand in for time, which a busy machine would distort.
 func TestCostIsLinear(t *testing.T) {
 	for name, c := range map[string]struct{ head, unit string }{

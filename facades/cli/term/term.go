@@ -13,6 +13,7 @@ import (
 	tty "golang.org/x/term"
 
 	"hone/core"
+	"hone/data/wording"
 	"hone/facades/command"
 )
 
@@ -113,11 +114,7 @@ func Footer(a *core.Answer) string {
 	if a.InputTokens > 0 || a.OutputTokens > 0 {
 		parts = append(parts, fmt.Sprintf("%d in, %d out", a.InputTokens, a.OutputTokens))
 	}
-	if a.Millis < 1000 {
-		parts = append(parts, fmt.Sprintf("%d ms", a.Millis))
-	} else {
-		parts = append(parts, fmt.Sprintf("%.1f s", float64(a.Millis)/1000))
-	}
+	parts = append(parts, wording.Millis(a.Millis))
 	if a.Turn > 0 {
 		parts = append(parts, fmt.Sprintf("turn %d", a.Turn))
 	}
