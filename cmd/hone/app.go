@@ -105,15 +105,6 @@ func (a *app) models() core.Models {
 	return models
 }
 
-func (a *app) transcription(name string) core.Transcription {
-	client, _, err := a.config.Connect(name)
-	transcriber, speaks := client.(core.Transcriber)
-	if !speaks {
-		err = cmp.Or(err, errors.New("transcribe_model in config.yaml needs a provider with OpenAI's protocol, and "+name+" has another"))
-	}
-	return core.Transcription{Transcriber: transcriber, Name: name, Err: err}
-}
-
 // connector returns chain for the models that only some turns use. It connects to each once.
 func (a *app) connector() func(name string) (core.Model, error) {
 	var connected sync.Map

@@ -120,7 +120,11 @@ func (a *app) asker(ctx context.Context, ch config.Channel, saved config.Values)
 	a.cli.Note(ch.Intro)
 	lines := bufio.NewReader(io.LimitReader(a.cli.In, maxAnswers))
 	return func(s config.Setting) (string, error) {
-		fmt.Fprint(a.cli.Err, "Enter ", s.Ask, map[bool]string{false: ": ", true: ", or nothing to keep the saved one: "}[saved[s.Key] != ""])
+		question := "Enter " + s.Ask
+		if saved[s.Key] != "" {
+			question += ", or nothing to keep the saved one"
+		}
+		fmt.Fprint(a.cli.Err, question, ": ")
 		if !s.Secret {
 			return unlessStopped(ctx, func() (string, error) { return lines.ReadString('\n') })
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -10,8 +11,14 @@ import (
 	"hone/cmd/hone/config"
 	"hone/cmd/hone/setup"
 	"hone/core"
+	"hone/core/tools/web"
 	"hone/data"
 	"hone/facades/chat"
+	"hone/facades/discord"
+	"hone/facades/email"
+	"hone/facades/slack"
+	"hone/facades/telegram"
+	"hone/facades/whatsapp"
 )
 
 // messengerBeat is how long a second lasts in a messenger's limits. Tests shorten it.
@@ -39,13 +46,26 @@ func connect(ch config.Channel, agent *core.AgentCore, v config.Values, log *slo
 	if err := ch.Check(v); err != nil {
 		return nil, err
 	}
-	return map[string]func(*core.AgentCore, config.Values, *slog.Logger) messenger{
-		"telegram": connectTelegram,
-		"email":    connectEmail,
-		"discord":  connectDiscord,
-		"whatsapp": connectWhatsApp,
-		"slack":    connectSlack,
-	}[ch.Name](agent, v, log), nil
+	switch ch.Name {
+	case "telegram":
+		return &telegram.Bot{Token: v["token"], API: v["api"], Log: log, Second: messengerBeat}, nil
+	case "discord":
+		return &discord.Bot{Token: v["token"], API: v["api"], DB: agent.DB, Log: log, Second: messengerBeat}, nil
+	case "whatsapp":
+		return &whatsapp.Number{
+			ID: v["number_id"], Token: v["token"], AppSecret: v["app_secret"], VerifyToken: v["verify_token"],
+			API: v["api"], Address: cmp.Or(v["listen"], config.WhatsAppListen), Template: v["template"],
+			Agent: agent, Log: log, Second: messengerBeat,
+		}, nil
+	case "slack":
+		return &slack.App{Token: v["token"], AppToken: v["app_token"], API: v["api"], DB: agent.DB, Log: log, Second: messengerBeat}, nil
+	case "email":
+		return &email.Mailbox{
+			Address: v["address"], Password: v["password"], Login: v["login"], IMAP: v["imap"], SMTP: v["smtp"], AuthServID: v["authserv_id"],
+			Agent: agent, Markdown: web.Markdown, Log: log, Second: messengerBeat,
+		}, nil
+	}
+	return nil, fmt.Errorf("%s has no adapter", ch.Title)
 }
 
 // channelsOn lists the messengers that are set up.

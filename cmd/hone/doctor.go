@@ -26,13 +26,13 @@ func (a *app) doctorCommand() *cobra.Command {
 		if err := a.load(); err != nil {
 			return err
 		}
-		findings, faults := a.examine(cmd.Context(), *repair), 0
+		findings, failed := a.examine(cmd.Context(), *repair), 0
 		var lines []string
 		for i, f := range findings {
 			findings[i].Detail = a.redact(f.Detail)
 			mark := "ok  "
 			if !f.OK {
-				mark, faults = "FAIL", faults+1
+				mark, failed = "FAIL", failed+1
 			}
 			lines = append(lines, fmt.Sprintf("%s  %s: %s", mark, f.Name, findings[i].Detail))
 			if f.Fix != "" {
@@ -40,8 +40,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 		}
 		err := a.cli.Show(cmd, command.Reply{Data: findings, Blocks: []command.Block{{Text: strings.Join(lines, "\n")}}})
-		if faults > 0 {
-			return fmt.Errorf("%d of %d checks failed", faults, len(findings))
+		if failed > 0 {
+			return fmt.Errorf("%d of %d checks failed", failed, len(findings))
 		}
 		return err
 	}
@@ -56,12 +56,20 @@ func finding(name, well string, err error) setup.Finding {
 	return setup.Finding{Name: name, OK: true, Detail: well}
 }
 
+func faults(name string, problems []error) (findings []setup.Finding) {
+	for _, problem := range problems {
+		findings = append(findings, finding(name, "", problem))
+	}
+	return findings
+}
+
 func (a *app) examine(ctx context.Context, repair bool) []setup.Finding {
 	findings, readable := a.examineDatabase(ctx, repair)
 	findings = slices.Insert(findings, 0, finding("configuration", "valid", a.configErr))
 	if agent, err := a.open(); err == nil && readable {
 		findings = append(findings, examineHistory(agent)...)
 		findings = append(findings, examineFolder(ctx, agent)...)
+		findings = append(findings, examineQueue(agent)...)
 		findings = append(findings, a.examineChannels(ctx, agent)...)
 	}
 	if a.configErr == nil {
@@ -74,20 +82,14 @@ func (a *app) examine(ctx context.Context, repair bool) []setup.Finding {
 func examineFolder(ctx context.Context, agent *core.AgentCore) []setup.Finding {
 	list, problems, err := agent.ListSkills(ctx)
 	findings := []setup.Finding{finding("skills", fmt.Sprintf("%d in use", len(list)), err)}
-	for _, problem := range problems {
-		findings = append(findings, finding("skills", "", problem))
-	}
+	findings = append(findings, faults("skills", problems)...)
 	usable, problems := agent.ListAgents(ctx)
 	findings = append(findings, finding("agents", fmt.Sprintf("%d in use", len(usable)), nil))
-	for _, problem := range problems {
-		findings = append(findings, finding("agents", "", problem))
-	}
+	findings = append(findings, faults("agents", problems)...)
 	all, problems := agent.AllTools(ctx)
 	_, sandbox := shell.Sandbox()
 	findings = append(findings, finding("tools", fmt.Sprintf("%d on offer", len(all)), nil), finding("shell", sandbox, nil))
-	for _, problem := range problems {
-		findings = append(findings, finding("tools", "", problem))
-	}
+	findings = append(findings, faults("tools", problems)...)
 	facts := 0
 	for _, file := range memory.Files() {
 		found, err := agent.Memory.Facts(file)
@@ -97,6 +99,10 @@ func examineFolder(ctx context.Context, agent *core.AgentCore) []setup.Finding {
 	}
 	findings = append(findings, finding("memory", fmt.Sprintf("%d facts", facts), nil))
 	_ = agent.Memory.Refresh() // so that no turn waits for it; its problems are named above
+	return findings
+}
+
+func examineQueue(agent *core.AgentCore) (findings []setup.Finding) {
 	waiting, err := tasks.List(agent.DB.Store)
 	for _, task := range waiting {
 		// A reply that has given up is past mending: its chat may have blocked the bot.

@@ -86,7 +86,11 @@ func (a *app) serviceStatus(cmd *cobra.Command, s service.Service) error {
 	if installed {
 		text = "The service is " + s.Path() + ". Its log: " + s.Log()
 	}
-	text += "\n" + map[bool]string{true: "A server is running on ", false: "No server is running on "}[running] + string(a.home)
+	if running {
+		text += "\nA server is running on " + string(a.home)
+	} else {
+		text += "\nNo server is running on " + string(a.home)
+	}
 	return a.cli.Show(cmd, command.Reply{
 		Blocks: []command.Block{{Text: text}}, Data: map[string]any{"installed": installed, "running": running, "file": s.Path()},
 	})

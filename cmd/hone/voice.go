@@ -92,3 +92,12 @@ func (a *app) examineVoice(ctx context.Context) (findings []setup.Finding) {
 	})
 	return findings
 }
+
+func (a *app) transcription(name string) core.Transcription {
+	client, _, err := a.config.Connect(name)
+	transcriber, speaks := client.(core.Transcriber)
+	if !speaks {
+		err = cmp.Or(err, errors.New("transcribe_model in config.yaml needs a provider with OpenAI's protocol, and "+name+" has another"))
+	}
+	return core.Transcription{Transcriber: transcriber, Name: name, Err: err}
+}

@@ -29,13 +29,7 @@ type Values map[string]string
 
 // Channels lists the messengers.
 func Channels() []Channel {
-	return []Channel{
-		telegram(),
-		discord(),
-		whatsapp(),
-		slack(),
-		mailbox(),
-	}
+	return []Channel{telegram(), discord(), whatsapp(), slack(), mailbox()}
 }
 
 // Variable names the environment's value of a setting.
@@ -85,8 +79,11 @@ func (c *Config) Values(ch Channel) Values {
 func (c *Config) channelFields(ch Channel, secret bool) (fields []field) {
 	for _, s := range ch.Settings {
 		if s.Secret == secret {
-			name := map[bool]string{true: ch.Key(s), false: s.Key}[secret]
-			fields = append(fields, field{name, text(new(string), func(value string) error {
+			name := s.Key
+			if secret {
+				name = ch.Key(s)
+			}
+			fields = append(fields, field{name, parsed(func(value string) error {
 				c.channels[ch.Key(s)] = value
 				return nil
 			})})

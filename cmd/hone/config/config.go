@@ -192,7 +192,7 @@ func (c *Config) Override(model string) {
 // models returns the name of each configured model, once.
 func (c *Config) models() []string {
 	var names []string
-	for _, name := range slices.Concat([]string{c.Model}, c.Fallback, []string{c.ReflectionModel, c.EmbedModel, c.TranscribeModel, c.Voice.Model, c.Voice.SpeechModel}) {
+	for _, name := range slices.Concat([]string{c.Model}, c.Fallback, []string{c.ReflectionModel, c.StrongModel, c.EmbedModel, c.TranscribeModel, c.Voice.Model, c.Voice.SpeechModel}) {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -252,4 +252,12 @@ func SecretVariables() []string {
 func Split(name string) (provider, model string) {
 	provider, model, _ = strings.Cut(name, "/")
 	return provider, model
+}
+
+// Voice holds the models that listen and speak. Each may be empty.
+type Voice struct {
+	Model string // a realtime model; without one, transcription, chat and speech are chained
+	Name  string // its voice
+	// SpeechModel reads text out in SpeechVoice, for the chain and for voice notes.
+	SpeechModel, SpeechVoice string
 }

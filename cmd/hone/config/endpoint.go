@@ -251,3 +251,41 @@ func sameOrigin(a, b string) bool {
 	}
 	return origin(a) == origin(b)
 }
+
+// Address is where config.yaml, or else its preset, has a provider.
+func (c *Config) Address(provider string) string {
+	if own := c.Providers[provider].BaseURL; own != "" {
+		return own
+	}
+	preset, _ := presetNamed(provider)
+	official, _ := c.officialURL(preset) // using the provider says what is wrong with its region
+	return official
+}
+
+// HasKey reports whether secrets.yaml has a key for a provider.
+func (c *Config) HasKey(provider string) bool { return c.keys[provider] != "" }
+
+// CheckProvider says why a provider cannot have this address and key. moves says that the address is
+// another server's, which must not get the key that was given for the old one.
+func (c *Config) CheckProvider(name, address, key string) (moves bool, err error) {
+	_, builtIn := presetNamed(name)
+	_, listed := c.Providers[name]
+	moves = address != "" && !sameOrigin(address, c.Address(name))
+	switch {
+	case checkWord(name) != nil:
+		return false, checkWord(name)
+	case !builtIn && !listed && address == "":
+		return false, fmt.Errorf("provider %q is not built in; give it a base_url", name)
+	case address != "" && checkURL(address) != nil:
+		return false, fmt.Errorf("base_url: %w", checkURL(address))
+	case strings.ContainsFunc(strings.TrimSpace(key), func(r rune) bool { return r <= ' ' || r > '~' }):
+		return false, fmt.Errorf("the key for %s holds a space or a character that no key has; copy it again", name)
+	case address != "" && c.env("HONE_BASE_URL") != "" && name == c.bound:
+		return false, fmt.Errorf("HONE_BASE_URL gives %s its address, and would overrule this one; unset it first", name)
+	case address != "" && c.env("OLLAMA_HOST") != "" && name == "ollama":
+		return false, errors.New("OLLAMA_HOST gives ollama its address, and would overrule this one; unset it first")
+	case moves && name == c.bound && c.env("HONE_API_KEY") != "":
+		return false, fmt.Errorf("HONE_API_KEY holds %s's key, and would go to the new address; unset it first", name)
+	}
+	return moves, nil
+}

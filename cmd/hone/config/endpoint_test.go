@@ -31,6 +31,7 @@ func TestAKeyGoesOnlyToItsOwnProvider(t *testing.T) {
 		{name: "variable does not follow base_url", settings: moved, model: "openai/x", url: elsewhere},
 		{name: "saved key belongs to base_url", settings: moved, secrets: saved, model: "openai/x", url: elsewhere, key: "saved"},
 		{name: "HONE_API_KEY wins", settings: "model: openai/x", env: env{"HONE_API_KEY": "given"}, model: "openai/x", url: official, key: "given"},
+		{name: "the strong model is a choice too", settings: "model: ollama/y\nstrong_model: openai/x", model: "openai/x", url: official, key: "ambient"},
 		{
 			name: "fallback gets its own", settings: "fallback: [openai/x]",
 			env:   env{"HONE_MODEL": "acme/y", "HONE_BASE_URL": elsewhere, "HONE_API_KEY": "given"},

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -44,15 +42,6 @@ func (c *Config) readPrices(d *document, node *yaml.Node, path string) {
 			}
 		}
 		c.Prices[key.Value] = price
-	})
-}
-
-func amount(target *float64) func(*yaml.Node, string) error {
-	return text(new(string), func(value string) (err error) {
-		if *target, err = strconv.ParseFloat(value, 64); err == nil && *target >= 0 && !math.IsInf(*target, 0) {
-			return nil
-		}
-		return fmt.Errorf("expected an amount of 0 or more with no currency sign, such as 2.5, not %q", value)
 	})
 }
 

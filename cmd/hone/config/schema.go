@@ -1,12 +1,9 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"net"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -108,11 +105,7 @@ func (p *Provider) fields(d *document) []field {
 
 // readFallback takes a list, or names parted by commas.
 func (c *Config) readFallback(d *document, value *yaml.Node, path string) {
-	items := []*yaml.Node{value}
-	if value.Kind == yaml.SequenceNode {
-		items = value.Content
-	}
-	for _, item := range items {
+	for _, item := range items(value) {
 		names, err := scalar(resolve(item))
 		for name := range strings.SplitSeq(names, ",") {
 			if name = strings.TrimSpace(name); name != "" && err == nil {
@@ -233,82 +226,4 @@ func secretName(key string) bool {
 func misplacedSecret(name string) error {
 	return fmt.Errorf("%q is a secret, and this file may be kept in git; move it to %s, under a name such as `web_token` or `telegram_token`, or by provider under `api_keys:` or `search_keys:`",
 		name, SecretsFile)
-}
-
-func scalar(node *yaml.Node) (string, error) {
-	if empty(node) {
-		return "", nil
-	}
-	value := strings.TrimSpace(node.Value)
-	if node.Kind != yaml.ScalarNode || strings.Contains(value, "\n") {
-		return "", errors.New("expected a single value on the same line")
-	}
-	return value, nil
-}
-
-func text(target *string, check func(string) error) func(*yaml.Node, string) error {
-	return func(node *yaml.Node, _ string) (err error) {
-		if *target, err = scalar(node); err != nil || check == nil {
-			return err
-		}
-		return check(*target)
-	}
-}
-
-func boolean(target *bool) func(*yaml.Node, string) error {
-	return text(new(string), func(value string) error {
-		switch strings.ToLower(value) {
-		case "true", "yes", "on":
-			*target = true
-		case "false", "no", "off":
-			*target = false
-		default:
-			return fmt.Errorf("expected true or false, not %q", value)
-		}
-		return nil
-	})
-}
-
-// negated reads a switch that is on by default, so that the zero value can be.
-func negated(target *bool) func(*yaml.Node, string) error {
-	return func(node *yaml.Node, path string) error {
-		on := true
-		err := boolean(&on)(node, path)
-		*target = !on
-		return err
-	}
-}
-
-func whole(target *int, low, high int) func(*yaml.Node, string) error {
-	return text(new(string), func(value string) (err error) {
-		if *target, err = strconv.Atoi(value); err != nil || *target < low || *target > high {
-			return fmt.Errorf("expected a whole number from %d to %d, not %q", low, high, value)
-		}
-		return nil
-	})
-}
-
-func fraction(target *float64) func(*yaml.Node, string) error {
-	return text(new(string), func(value string) (err error) {
-		if *target, err = strconv.ParseFloat(value, 64); err == nil && *target >= 0 && *target <= 1 {
-			return nil
-		}
-		return fmt.Errorf("expected a number from 0 to 1, such as 0.6, not %q", value)
-	})
-}
-
-func checkListen(address string) error {
-	_, port, err := net.SplitHostPort(address)
-	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
-		return fmt.Errorf("expected host:port, such as %s, not %q", DefaultListen, address)
-	}
-	return nil
-}
-
-func checkWord(word string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-	if word == "" || strings.Trim(word, allowed) != "" {
-		return fmt.Errorf("%q may hold only letters, digits, - and _", word)
-	}
-	return nil
 }

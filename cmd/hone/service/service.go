@@ -1,5 +1,5 @@
 // Package service has the system keep `hone serve` running for its user: a systemd
-// user unit on Linux, and a launchd agent on macOS. Of Hone it imports only data.
+// user unit on Linux, and a launchd agent on macOS. Of Hone it imports only config and data.
 package service
 
 import (

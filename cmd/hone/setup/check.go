@@ -63,11 +63,7 @@ func (s *Setup) examine(ctx context.Context, role, name string) (finding Finding
 		failure = endpoint.Fail(llm.Stalled, err.Error())
 	}
 	failure.Advice = cmp.Or(s.advice(endpoint, failure.Kind), failure.Advice)
-	// The error's text is what happened, a full stop, and the next step.
-	alone := *failure
-	alone.Advice = " "
-	what := strings.TrimSuffix(alone.Error(), ".  ")
-	finding.Detail, finding.Fix = s.clean(what), s.clean(strings.TrimPrefix(failure.Error(), what+". "))
+	finding.Detail, finding.Fix = s.clean(failure.Cause()), s.clean(strings.TrimPrefix(failure.Error(), failure.Cause()+". "))
 	return finding, !slices.Contains([]llm.Kind{llm.Auth, llm.NotFound, llm.BadRequest}, failure.Kind)
 }
 

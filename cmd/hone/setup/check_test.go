@@ -39,6 +39,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w.write("hone/config.yaml", fmt.Sprintf(`model: ollama/here
 fallback: [good/m, good/typo, bad/m, lmstudio/m, gemini/m]
 reflection_model: ollama/gone
+strong_model: good/absent
 embed_model: good/m
 providers:
   good: {base_url: %q}
@@ -53,6 +54,7 @@ providers:
 		"fallback model false: bad/m", "refused access", "| Check the key",
 		"fallback model false: lmstudio/m", "fallback model false: gemini/m", "set GEMINI_API_KEY",
 		"reflection model false: ollama/gone", "`hone model pull gone`",
+		"strong model false: good/absent",
 		"time zone false", "timezone: Europe/Lisbon", "secrets.yaml false", "chmod 600")
 	if strings.Contains(report, "-key") {
 		t.Errorf("a key is shown:\n%s", report)

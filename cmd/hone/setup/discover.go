@@ -16,11 +16,15 @@ import (
 // Available returns the provider/model names that the owner's own servers
 // offer. It starts nothing, and asks no hosted provider.
 func (s *Setup) Available(ctx context.Context) []string {
-	names := map[bool][]string{}
+	var chatting, embedding []string
 	for _, model := range s.localModels(ctx) {
-		names[model.Chat] = append(names[model.Chat], model.Name)
+		if model.Chat {
+			chatting = append(chatting, model.Name)
+		} else {
+			embedding = append(embedding, model.Name)
+		}
 	}
-	return append(names[true], names[false]...) // a newcomer takes the first, so those that only embed come last
+	return append(chatting, embedding...) // a newcomer takes the first, so those that only embed come last
 }
 
 // localModels names each model provider/model. A server that is down has none.

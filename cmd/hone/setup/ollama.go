@@ -25,13 +25,6 @@ const (
 	startLimit = 90 * time.Second // the first start looks for GPUs
 )
 
-// EnsureOllama has Ollama running at the configured address. It starts one that
-// is installed, and asks before it installs one.
-func (s *Setup) EnsureOllama(ctx context.Context) error {
-	_, err := s.ollama(ctx)
-	return s.printable(err)
-}
-
 func (s *Setup) ollama(ctx context.Context) (*manage.Server, error) {
 	endpoint, err := s.Config.Server("ollama")
 	if err != nil {

@@ -76,7 +76,7 @@ func (s *Setup) roles() []role {
 	for _, name := range s.Config.Fallback {
 		roles = append(roles, role{"fallback", name})
 	}
-	roles = append(roles, role{"reflection", s.Config.ReflectionModel}, role{"embedding", s.Config.EmbedModel})
+	roles = append(roles, role{"reflection", s.Config.ReflectionModel}, role{"strong", s.Config.StrongModel}, role{"embedding", s.Config.EmbedModel})
 	return slices.DeleteFunc(roles, func(r role) bool { return r.name == "" })
 }
 
