@@ -123,7 +123,8 @@ func killsLoseAndRepeatNothing(w *chatWorld) {
 	w.echoes()
 	held := w.hold()
 	w.say(theOwner, theOwner, "delta")
-	<-held
+	<-held // which on a slow machine may be a preview
+	w.until("the reply is stored", func() bool { return !strings.Contains(w.run("tasks", "list", "--json"), `"kind":"turn"`) })
 	w.kill()
 	before = len(w.chatCalls())
 	w.start()

@@ -202,13 +202,11 @@ func setUpEmail(t *testing.T, f fakeEmail, imap, smtp string) {
 	w.env = slices.DeleteFunc(w.env, func(v string) bool { return strings.HasPrefix(v, "HONE_EMAIL_") })
 	setUp := func(password, authServID, want string) string {
 		t.Helper()
-		cmd := w.command("email")
-		cmd.Stdin = strings.NewReader(strings.Join([]string{emailtest.Address, password, imap, smtp, authServID}, "\r\n"))
-		out, _ := cmd.CombinedOutput()
-		if !strings.Contains(string(out), want) {
+		out, _ := w.setUp("email", emailtest.Address, password, imap, smtp, authServID)
+		if !strings.Contains(out, want) {
 			t.Fatalf("%q is not in %s", want, out)
 		}
-		return string(out)
+		return out
 	}
 	f.opened.Do(func() {})
 	setUp(emailtest.Password, "", "Send a mail to "+emailtest.Address)

@@ -379,12 +379,12 @@ func TestSlackReactionsButtonsForwardsAndForeignFiles(t *testing.T) {
 		t.Error("the token went to another host")
 	}
 	api.Say(slackMessage{User: slackOwner, File: &slacktest.File{Name: "chat.txt", External: api.URL + "/conversations.history?channel=D11"}})
-	w.expect(theOwner, "chat.txt", "outside Slack")
+	w.expect(theOwner, "chat.txt could not be fetched")
 
 	for _, speaker := range []string{slackOwner, "U55"} {
 		api.Say(slackMessage{User: slackOwner, File: &slacktest.File{Name: "clip.ogg", Subtype: "slack_audio", User: speaker, Data: []byte("OggS\x00voice")}})
-		if got := w.expect(theOwner).text; (got == "Heard: buy oat milk") != (speaker == slackOwner) {
-			t.Errorf("a clip of %s gave %q", speaker, got)
+		if w.settled(); w.count(theOwner, "Heard: buy oat milk") != 1 {
+			t.Errorf("a clip of %s gave %q", speaker, w.texts(theOwner))
 		}
 	}
 

@@ -110,7 +110,11 @@ func Load(home data.Home) (all []Target, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if json.Unmarshal([]byte(text), &all) != nil { // its words may quote a secret
+	err = json.Unmarshal([]byte(text), &all) // its words may quote a secret
+	if broken, is := errors.AsType[*json.SyntaxError](err); is {
+		line := 1 + strings.Count(text[:broken.Offset-1], "\n")
+		return nil, fmt.Errorf("%s:%d: this is not JSON, which has no comments and no comma before a closing bracket", home.Path(File), line)
+	} else if err != nil {
 		return all, fmt.Errorf("%s is not a JSON list of targets; mend or delete it", home.Path(File))
 	}
 	strict := json.NewDecoder(strings.NewReader(text))

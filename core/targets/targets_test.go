@@ -16,6 +16,7 @@ func TestAFileThatWouldSendWronglyIsRefusedWithoutQuotingIt(t *testing.T) {
 		ops + `, "secert": "hushhush"}`:       "a key other than",
 		ops + `, "secret": "hush-hush"}`:      "target 1: a webhook's secret is in Base64",
 		ops + `, "secret": "whsec_hush!"}`:    "target 1: a webhook's secret is in Base64",
+		ops + ",\n}":                          ":2: this is not JSON",
 		ops + `},` + ops + `}`:                "target 2: target 1 has the same name",
 	} {
 		home := data.Home(t.TempDir())

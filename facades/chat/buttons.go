@@ -48,7 +48,8 @@ func (c *channel) press(in Incoming, who data.Account) (valid bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if notice, valid = "That button no longer works.", slices.ContainsFunc(m.Buttons, func(b Button) bool { return b.Line == in.Text }); valid {
+		notice, valid = "That button no longer works.", slices.ContainsFunc(m.Buttons, func(b Button) bool { return b.Line == in.Text })
+		if valid {
 			notice = ""
 		}
 	}

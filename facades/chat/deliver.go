@@ -77,7 +77,8 @@ func (d *delivery) prepare() (err error) {
 	barred := d.who.Role == data.Stranger && !d.Open
 	if d.Turn != 0 && d.who.Admitted() && !d.who.Group {
 		turn, err := d.Agent.DB.For(d.who.Scope()).Turn(d.Turn)
-		if barred = errors.Is(err, data.ErrNotFound) && d.who.Role == data.Guest; d.who.Role == data.Owner && !d.Failed {
+		barred = errors.Is(err, data.ErrNotFound) && d.who.Role == data.Guest
+		if d.who.Role == data.Owner && !d.Failed {
 			d.note.Buttons = ratingButtons(turn)
 		}
 	}
@@ -156,7 +157,8 @@ func (d *delivery) post(ctx context.Context, p Post, first bool) (record func(da
 	if !replaces || tasks.IsPermanent(err) { // somebody has deleted the preview
 		ref, err = d.Send(ctx, d.To, p)
 	}
-	if d.refs = append(d.refs, ref); d.Turn != 0 && err == nil {
+	d.refs = append(d.refs, ref)
+	if d.Turn != 0 && err == nil {
 		d.latest.Store(d.To, d.refs)
 	}
 	m := meaning{Buttons: p.Buttons, Edit: d.note.Edit}

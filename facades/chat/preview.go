@@ -150,7 +150,8 @@ func (c *channel) animate(ctx context.Context, p *preview) {
 			}
 			return err
 		})
-		if shown, due = answer+status, beat+1; drafts && tasks.IsPermanent(err) {
+		shown, due = answer+status, beat+1
+		if drafts && tasks.IsPermanent(err) {
 			shown, drafts = "", false // an older server
 		} else if err != nil {
 			shown, due = "", beat+max(restBeats, int(tasks.WaitOf(err)/c.rules.Private)+1)

@@ -27,7 +27,8 @@ func Reconnect(ctx context.Context, log *slog.Logger, service string, second tim
 			log.Warn("no messages are coming from "+service+"; trying again", "cause", err)
 			cause = err.Error()
 		}
-		if wait = min(max(2*wait, second), longestPause*second); !Pause(ctx, max(wait, tasks.WaitOf(err))) {
+		wait = min(max(2*wait, second), longestPause*second)
+		if !Pause(ctx, max(wait, tasks.WaitOf(err))) {
 			return
 		}
 	}

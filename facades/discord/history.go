@@ -84,7 +84,8 @@ func (r *reader) catchUpPrivately(ctx context.Context, creator string) error {
 // catchUpIn reads those of a server's channels that have something new.
 func (r *reader) catchUpIn(ctx context.Context, server string, channels []discordgo.Channel) error {
 	for _, c := range channels {
-		if r.channels[c.ID] = placeOf(c); c.Type == discordgo.ChannelTypeGuildForum { // its last message is a thread
+		r.channels[c.ID] = placeOf(c)
+		if c.Type == discordgo.ChannelTypeGuildForum { // its last message is a thread
 			continue
 		}
 		if number(c.LastMessageID) > max(r.Read[c.ID], r.Floor) {
@@ -126,7 +127,8 @@ func (r *reader) hear(ctx context.Context, m message) error {
 	if err != nil {
 		return err
 	}
-	if r.Read[m.Channel] = max(r.Read[m.Channel], number(m.ID)); !taken {
+	r.Read[m.Channel] = max(r.Read[m.Channel], number(m.ID))
+	if !taken {
 		return nil
 	}
 	return r.save()

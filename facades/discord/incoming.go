@@ -182,7 +182,8 @@ func (r *reader) message(ctx context.Context, m message, edited bool) (taken boo
 		r.private.Store(m.Author.ID, m.Channel)
 	}
 	in.Key, in.Ref = fmt.Sprintf("%s %x", m.ID, crc32.ChecksumIEEE([]byte(m.Content))), m.ID
-	if in.Written, in.Edited = m.Timestamp, edited; edited {
+	in.Written, in.Edited = m.Timestamp, edited
+	if edited {
 		in.Written, m.Attachments = m.Edited, nil
 	}
 	if len(m.Forwarded) > 0 {

@@ -161,8 +161,10 @@ func unflow(text string, deleteSpace bool) string {
 				out.WriteByte(' ')
 			}
 		}
-		if flowing = -1; strings.HasSuffix(rest, " ") && rest != "-- " {
-			if flowing = depth; deleteSpace {
+		flowing = -1
+		if strings.HasSuffix(rest, " ") && rest != "-- " {
+			flowing = depth
+			if deleteSpace {
 				rest = rest[:len(rest)-1]
 			}
 		}

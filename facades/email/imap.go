@@ -64,8 +64,10 @@ func (b *inbox) enter(login, password string) (err error) {
 	return err
 }
 
+var errLogin = errors.New("it refused the login")
+
 func refusedLogin(err error) error {
-	return fmt.Errorf("it refused the login (%w). Most providers need an app password, and Hone cannot use OAuth", err)
+	return fmt.Errorf("%w (%w). Most providers need an app password, and Hone cannot use OAuth", errLogin, err)
 }
 
 // refusal returns the server's NO or BAD, if err is one.

@@ -9,12 +9,14 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"hone/core/tasks"
 	"hone/data"
 	"hone/facades/chat"
 )
 
 const (
-	longestPause = 120 // seconds
+	// loginPause is in seconds. Providers shut out a client that keeps trying a wrong password.
+	loginPause = 120
 	// maxRefusals is how often the server may refuse to hand over a mail before those behind it go ahead.
 	maxRefusals = 8
 	// clockSlack is how far the server's clock may be behind, and transitSlack how long a mail may have been on its way.
@@ -22,31 +24,17 @@ const (
 	transitSlack = 24 * time.Hour
 )
 
-// Listen reads the inbox until ctx ends. It backs off after a failure, and logs each new cause once.
+// Listen reads the inbox until ctx ends.
 func (m *Mailbox) Listen(ctx context.Context, take func(chat.Incoming) error) {
-	pause, cause := 0, ""
-	for {
-		started := time.Now()
-		err := m.follow(ctx, take)
-		if time.Since(started) > m.seconds(longestPause) { // providers shut out a client that logs in every second
-			pause, cause = 0, ""
-		}
-		if ctx.Err() == nil && err.Error() != cause {
-			m.Log.Warn("no mail is coming; trying again", "cause", err)
-		}
-		pause, cause = min(max(2*pause, 1), longestPause), err.Error()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(m.seconds(pause)):
-		}
-	}
+	chat.Reconnect(ctx, m.Log, "the mailbox", m.seconds(1), func(up func()) error { return m.follow(ctx, take, up) })
 }
 
 // follow reads over one connection until something fails.
-func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error) error {
+func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error, up func()) error {
 	box, err := m.openInbox(ctx)
-	if err != nil {
+	if errors.Is(err, errLogin) {
+		return tasks.RetryAfter(m.seconds(loginPause), err)
+	} else if err != nil {
 		return err
 	}
 	defer box.hangUp()
@@ -65,7 +53,9 @@ func (m *Mailbox) follow(ctx context.Context, take func(chat.Incoming) error) er
 			err = m.advance(ctx, box, &cursor, uids[i], take)
 		}
 		if len(uids) == 0 && err == nil {
-			err = box.wait(m.seconds(1))
+			if err = box.wait(m.seconds(1)); err == nil {
+				up() // and no sooner, or a server that drops each connection would get a login every second
+			}
 		}
 		if err != nil {
 			return err
@@ -83,7 +73,8 @@ func (m *Mailbox) resume(box *inbox) (data.MailCursor, error) {
 		cursor = data.MailCursor{Validity: validity, UID: uint32(box.selected.UIDNext) - 1, Floor: time.Now().Add(-clockSlack), Latest: time.Now()}
 		if box.selected.UIDNext == 0 { // an old server
 			uids, err := box.after(0, time.Time{})
-			if cursor.UID = uint32(append([]imap.UID{0}, uids...)[len(uids)]); err != nil {
+			cursor.UID = uint32(append([]imap.UID{0}, uids...)[len(uids)])
+			if err != nil {
 				return cursor, err
 			}
 		}
@@ -120,7 +111,8 @@ func (m *Mailbox) advance(ctx context.Context, box *inbox, cursor *data.MailCurs
 	} else if err != nil {
 		return err
 	}
-	if m.refusals, cursor.UID = 0, uint32(uid); head.arrived.After(cursor.Latest) && head.arrived.Before(time.Now().Add(clockSlack)) {
+	m.refusals, cursor.UID = 0, uint32(uid)
+	if head.arrived.After(cursor.Latest) && head.arrived.Before(time.Now().Add(clockSlack)) {
 		cursor.Latest = head.arrived
 	}
 	return m.save(*cursor)

@@ -116,10 +116,12 @@ func (m *Mailbox) translate(l letter, c content, admitted bool) chat.Incoming {
 	_, answers := m.threadIn(parent)
 	if answers && !forward {
 		// The conversation has the history already, but not which lines of it a reply goes between.
-		if in.Quoted = (&chat.Quote{Ref: parent, Author: "you"}); w.interleaved {
+		in.Quoted = &chat.Quote{Ref: parent, Author: "you"}
+		if w.interleaved {
 			in.Quoted.Text, in.Quoted.Partial = clip(w.quoted), true
 		}
-		if w.quoted = ""; opensWith(w.below, m.address()) {
+		w.quoted = ""
+		if opensWith(w.below, m.address()) {
 			w.below = ""
 		}
 	}
@@ -131,7 +133,8 @@ func (m *Mailbox) translate(l letter, c content, admitted bool) chat.Incoming {
 	default:
 		w.own = join(l.subject, w.own)
 	}
-	if in.Text = trimCommand(w.own); theirs != "" {
+	in.Text = trimCommand(w.own)
+	if theirs != "" {
 		in.Material = "Quoted or forwarded in the mail:\n" + clip(theirs)
 	}
 	return in
@@ -177,12 +180,14 @@ func (m *Mailbox) Download(ctx context.Context, id string) (content []byte, err 
 	}
 	m.downloading.Lock()
 	defer m.downloading.Unlock()
-	if want.files = m.opened.files; want.validity != m.opened.validity || want.uid != m.opened.uid {
+	want.files = m.opened.files
+	if want.validity != m.opened.validity || want.uid != m.opened.uid {
 		if want.files, err = m.attachments(ctx, want.validity, want.uid); err != nil {
 			return nil, err
 		}
 	}
-	if m.opened = (opened{}); index >= len(want.files) {
+	m.opened = opened{}
+	if index >= len(want.files) {
 		return nil, errGone
 	} else if index < len(want.files)-1 {
 		m.opened = want

@@ -88,7 +88,8 @@ func attribution(lines []string) (n int, addressed bool) {
 	if !ends(text) {
 		return 0, false
 	}
-	if addressed = strings.Contains(text, "@") && strings.Contains(text, "<") && signs().year.MatchString(text); addressed || signs().wrote.MatchString(text) {
+	addressed = strings.Contains(text, "@") && strings.Contains(text, "<") && signs().year.MatchString(text)
+	if addressed || signs().wrote.MatchString(text) {
 		return n, addressed
 	}
 	return 0, false

@@ -58,7 +58,8 @@ func richText(text rich.Text) element {
 			}
 			section.Elements = append(section.Elements, inline(s)...)
 		}
-		if text = text[n:]; len(section.Elements) > 0 {
+		text = text[n:]
+		if len(section.Elements) > 0 {
 			block.Elements = append(block.Elements, section)
 		}
 	}

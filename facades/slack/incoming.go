@@ -132,7 +132,8 @@ func (l *listener) message(ctx context.Context, m message) (in chat.Incoming, ok
 	// A message event, its app_mention, their retries and the copy in history have this in common.
 	in.Key = fmt.Sprintf("%s %x", m.TS, crc32.ChecksumIEEE([]byte(m.Text)))
 	in.Text, in.Written = l.read(ctx, m.Text), timeOf(m.TS)
-	if in.Files, in.Unreadable = attached(m); m.inThread() {
+	in.Files, in.Unreadable = attached(m)
+	if m.inThread() {
 		l.quoteThread(ctx, m, &in)
 	}
 	for _, shared := range m.Attachments {
@@ -154,7 +155,8 @@ func (l *listener) quoteThread(ctx context.Context, reply message, in *chat.Inco
 	thread, _ := l.list(ctx, "conversations.replies", params{"channel": reply.Channel, "ts": reply.Thread, "latest": reply.TS}, nil) // the reply matters more
 	var unseen []message
 	for _, m := range thread.Messages {
-		switch m.Channel = reply.Channel; {
+		m.Channel = reply.Channel
+		switch {
 		case m.TS >= reply.TS:
 		case m.User == l.me.ID && m.inThread():
 			in.Quoted.Ref, unseen = m.TS, nil

@@ -120,7 +120,8 @@ func (n *Number) request(ctx context.Context, r chat.Request, contentType string
 	base := strings.TrimSuffix(cmp.Or(n.API, "https://graph.facebook.com/v23.0"), "/")
 	path, query, _ := strings.Cut(r.Address, "?")
 	r.Address = base + "/" + path + "?" + strings.TrimPrefix(query+"&appsecret_proof=", "&") + n.signature([]byte(n.Token))
-	if r.Header = n.authorised(); r.Body != nil {
+	r.Header = n.authorised()
+	if r.Body != nil {
 		r.Header.Set("Content-Type", contentType)
 	}
 	var failed struct{ Error *refusal }

@@ -59,7 +59,8 @@ func (n *Number) open(in chat.Incoming) error {
 			return nil
 		}
 		wasOpen := n.isOpen(*w)
-		if *w = (window{Opened: in.Written, By: in.Ref}); wasOpen {
+		*w = window{Opened: in.Written, By: in.Ref}
+		if wasOpen {
 			return nil
 		}
 		return core.DeliverAt(s, in.At, n.Agent.Now())
@@ -89,7 +90,8 @@ func (n *Number) admit(ctx context.Context, to core.Address) (window, error) {
 	}
 	wait := n.seconds(heldSeconds)
 	err = n.change(to, func(s data.Store, now *window) error {
-		if now.Knocked = now.Knocked || knocks && now.By == w.By; n.isOpen(*now) { // they have written meanwhile
+		now.Knocked = now.Knocked || knocks && now.By == w.By
+		if n.isOpen(*now) { // they have written meanwhile
 			wait = 0
 		}
 		return n.Agent.Hold(s, to)

@@ -33,7 +33,7 @@ func whatsapp() Channel {
 			}},
 			{Key: "number_id", Ask: "the phone number ID", Check: digits("the phone number ID")},
 			{Key: "app_secret", Ask: "the app secret", Secret: true},
-			{Key: "verify_token", Ask: "a verify token of your choosing", Secret: true, Check: func(token string) error {
+			{Key: "verify_token", Ask: "a verify token of 16 or more characters, which you make up and give Meta too", Secret: true, Check: func(token string) error {
 				if len(token) < minVerifyToken {
 					return fmt.Errorf("choose one of at least %d characters", minVerifyToken)
 				}
