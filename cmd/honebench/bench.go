@@ -46,12 +46,16 @@ func (b *bench) products(ctx context.Context) ([]product, error) {
 
 func (b *bench) later(cleanup func() error) { b.cleanups = append(b.cleanups, cleanup) }
 
-func (b *bench) close() (err error) {
-	for _, cleanup := range slices.Backward(b.cleanups) {
+// unwind runs the clean-ups, the latest first, until so many are left.
+func (b *bench) unwind(left int) (err error) {
+	for _, cleanup := range slices.Backward(b.cleanups[left:]) {
 		err = errors.Join(err, cleanup())
 	}
-	return errors.Join(err, os.RemoveAll(b.dir))
+	b.cleanups = b.cleanups[:left]
+	return err
 }
+
+func (b *bench) close() error { return errors.Join(b.unwind(0), os.RemoveAll(b.dir)) }
 
 // The sizes of a full data folder.
 func (b *bench) skills() int   { return b.scaled(1_000) }

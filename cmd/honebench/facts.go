@@ -30,7 +30,7 @@ type teller struct {
 }
 
 // factTally counts what Hone made of some conversations.
-type factTally struct{ saved, right, wanted, kept, corrections, applied int }
+type factTally struct{ saved, wanted, corrections share }
 
 type savedFact struct{ Text string }
 
@@ -113,11 +113,9 @@ func (b *bench) tell(ctx context.Context, t teller, chatURL, modelURL string, lo
 // score counts a fact as kept if it stands at the end or, where it was to be corrected, was ever saved.
 // A correction is applied if the new fact stands and the old one does not.
 func (tally *factTally) score(t teller, saved, current []savedFact, log *strings.Builder) {
-	count := func(total, good *int, ok bool, what, text string) {
-		if *total++; ok {
-			*good++
-		}
-		fmt.Fprintf(log, "%s %s: %s\n", map[bool]string{true: "ok   ", false: "WRONG"}[ok], what, text)
+	count := func(s *share, ok bool, what, text string) {
+		s.add(ok)
+		fmt.Fprintf(log, "%-5s %s: %s\n", mark(ok), what, text)
 	}
 	holds := func(facts []savedFact, entry string) bool {
 		return slices.ContainsFunc(facts, func(f savedFact) bool { return f.states(entry) })
@@ -127,30 +125,29 @@ func (tally *factTally) score(t teller, saved, current []savedFact, log *strings
 		if wanted = append(wanted, c.Keep...); c.Outdates != "" {
 			outdated = append(outdated, c.Outdates)
 			stale := slices.ContainsFunc(current, func(f savedFact) bool { return f.states(c.Outdates) && !f.states(c.Keep[0]) })
-			count(&tally.corrections, &tally.applied, holds(current, c.Keep[0]) && !stale, "correction", c.Outdates+" to "+c.Keep[0])
+			count(&tally.corrections, holds(current, c.Keep[0]) && !stale, "correction", c.Outdates+" to "+c.Keep[0])
 		}
 	}
 	for _, entry := range wanted {
-		count(&tally.wanted, &tally.kept, holds(current, entry) || slices.Contains(outdated, entry) && holds(saved, entry), "wanted", entry)
+		count(&tally.wanted, holds(current, entry) || slices.Contains(outdated, entry) && holds(saved, entry), "wanted", entry)
 	}
 	for _, fact := range saved {
-		count(&tally.saved, &tally.right, slices.ContainsFunc(slices.Concat(wanted, outdated), fact.states), "saved", fact.Text)
+		count(&tally.saved, slices.ContainsFunc(slices.Concat(wanted, outdated), fact.states), "saved", fact.Text)
 	}
 }
 
 func (tally *factTally) rows(half string) (rows []row) {
 	for _, m := range []struct {
-		id, name    string
-		good, total int
-		target      float64
+		id, name string
+		share
+		target float64
 	}{
-		{"precision", "saved facts that were worth keeping", tally.right, tally.saved, 95},
-		{"recall", "facts worth keeping that were kept", tally.kept, tally.wanted, 85},
-		{"corrections", "corrections applied", tally.applied, tally.corrections, 90},
+		{"precision", "saved facts that were worth keeping", tally.saved, 95},
+		{"recall", "facts worth keeping that were kept", tally.wanted, 85},
+		{"corrections", "corrections applied", tally.corrections, 90},
 	} {
-		r := newRow("facts."+m.id+"."+half, fmt.Sprintf("%s, %s (%d of %d)", m.name, half, m.good, m.total), "%", 100*float64(m.good)/float64(max(m.total, 1)))
-		r.Target, r.Met = "≥ "+r.format(m.target), new(r.Hone >= m.target)
-		rows = append(rows, r)
+		r := newRow("facts."+m.id+"."+half, fmt.Sprintf("%s, %s (%d of %d)", m.name, half, m.did, m.of), "%", m.percent())
+		rows = append(rows, r.atLeast(m.target))
 	}
 	return rows
 }

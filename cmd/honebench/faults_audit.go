@@ -49,7 +49,11 @@ func auditReplies(lives []life, sent []telegramtest.Message) (r replies) {
 	repeated := map[int]bool{}
 	for _, l := range lives {
 		for _, t := range l.tickets {
-			for _, part := range map[bool][]string{false: {"first"}, true: {"first", "second"}}[t.kind == "essay"] {
+			parts := []string{"first"}
+			if t.kind == "essay" {
+				parts = append(parts, "second")
+			}
+			for _, part := range parts {
 				found := copies[fmt.Sprint(t.name, " ", part, " ", cmp.Or(t.post.Chat, t.post.From), " ", t.post.Topic)]
 				if len(found) == 0 {
 					r.unanswered = append(r.unanswered, t.post.Text)

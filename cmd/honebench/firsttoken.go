@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,12 +66,7 @@ func (b *bench) firstToken(ctx context.Context, sent []byte) error {
 	}
 	request.Model, request.MaxTokens = b.model, 1
 	body, _ := json.Marshal(request) // it came from JSON
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(b.modelURL, "/")+"/chat/completions", bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := postJSON(ctx, strings.TrimRight(b.modelURL, "/")+"/chat/completions", body)
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -76,12 +74,7 @@ func (h *hermes) serve(ctx context.Context) (*server, error) {
 	pid, err := h.start(ctx, func(log string) bool { return strings.Contains(log, "API server listening") }, "gateway", "run", "-v")
 	return &server{pid: pid, model: h.model, send: func(ctx context.Context, text string) (string, error) {
 		body, _ := json.Marshal(object{"messages": []object{{"role": "user", "content": text}}}) // strings always have a JSON form
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+"/v1/chat/completions", bytes.NewReader(body))
-		if err != nil {
-			return "", err
-		}
-		request.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}, "X-Hermes-Session-Id": {"bench"}}
-		response, err := http.DefaultClient.Do(request)
+		response, err := postJSON(ctx, "http://"+address+"/v1/chat/completions", body, "Authorization", "Bearer "+key, "X-Hermes-Session-Id", "bench")
 		if err != nil {
 			return "", err
 		}

@@ -35,6 +35,27 @@ func (b *bench) installHone(ctx context.Context) (*hone, error) {
 	return h, err
 }
 
+// rescript gives Hone a model with another script, until the group ends.
+func (h *hone) rescript(script func(llmtest.Call) llmtest.Response) error {
+	model, err := llmtest.Start(script)
+	if err != nil {
+		return err
+	}
+	h.bench.later(func() error { model.Close(); return nil })
+	h.env = append(h.env, "HONE_BASE_URL="+model.URL+"/v1")
+	return nil
+}
+
+// rescriptChat is rescript for the replies in a chat alone.
+func (h *hone) rescriptChat(script func(llmtest.Call) llmtest.Response) error {
+	return h.rescript(func(call llmtest.Call) llmtest.Response {
+		if call.Format != "" {
+			return h.model.script(call)
+		}
+		return script(call)
+	})
+}
+
 func (h *hone) path(parts ...string) string {
 	return filepath.Join(h.home, ".hone", filepath.Join(parts...))
 }

@@ -108,7 +108,10 @@ func (h *hone) narrator(ctx context.Context, turns int) (*narrator, error) {
 
 // tell goes on after a failure, so that all are named.
 func (t *narrator) tell(ctx context.Context, calls []call, round, rounds int, inChat bool) (failures error) {
-	t.vars["N"] = fmt.Sprint(round, map[bool]string{false: "s", true: "c"}[inChat])
+	t.vars["N"] = fmt.Sprint(round, "s")
+	if inChat {
+		t.vars["N"] = fmt.Sprint(round, "c")
+	}
 	t.vars["REQUEST"] = requests()[len(t.times["hone version"])%len(requests())]
 	failures = appendFile(t.expand("$DIR/added$N/SKILL.md"), t.expand("---\nname: added$N\ndescription: Weighs crate $N.\n---\nBe brief.\n"))
 	for _, c := range calls {

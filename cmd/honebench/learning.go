@@ -215,14 +215,13 @@ func (b *bench) saveCourse(c course) error {
 
 func (c *course) transcript(half string) string {
 	var text strings.Builder
-	mark := map[bool]string{true: "right", false: "WRONG"}
 	for _, a := range c.Attempts {
 		if a.Half != half {
 			continue
 		}
-		fmt.Fprintf(&text, "== Round %d, %s, skill %q\nUser: %s\nAnswer (%s): %s\n", a.Round, a.Task, a.Skill, a.Request, mark[a.Passed], a.Answer)
+		fmt.Fprintf(&text, "== Round %d, %s, skill %q\nUser: %s\nAnswer (%s): %s\n", a.Round, a.Task, a.Skill, a.Request, mark(a.Passed), a.Answer)
 		if a.Correction != "" {
-			fmt.Fprintf(&text, "User: %s\nAnswer (%s): %s\n", a.Correction, mark[a.RetryPassed], a.Retry)
+			fmt.Fprintf(&text, "User: %s\nAnswer (%s): %s\n", a.Correction, mark(a.RetryPassed), a.Retry)
 		}
 		text.WriteString("\n")
 	}

@@ -108,12 +108,9 @@ func (b *bench) evolvingPeerOn(ctx context.Context, url string) (*evolvingPeer, 
 	return peer, nil
 }
 
-func (p *evolvingPeer) halt() (err error) {
-	for _, cleanup := range p.bench.cleanups {
-		err = errors.Join(err, cleanup())
-	}
-	p.bench.cleanups, p.address = nil, ""
-	return err
+func (p *evolvingPeer) halt() error {
+	p.address = ""
+	return p.bench.unwind(0)
 }
 
 func (p *evolvingPeer) restart(ctx context.Context, trigger string, times ...string) error {

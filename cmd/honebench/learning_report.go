@@ -10,32 +10,24 @@ import (
 // courses are the measured conditions, by name.
 type courses map[string]course
 
-// firstTries counts attempts. Each miss costs the user a correction.
-type firstTries struct{ passed, asked int }
-
-func (t firstTries) misses() int      { return t.asked - t.passed }
-func (t firstTries) percent() float64 { return 100 * float64(t.passed) / float64(max(t.asked, 1)) }
-
-func (c *course) score(keep func(attempt) bool) (t firstTries) {
+// score counts first tries. Each miss costs the user a correction.
+func (c *course) score(keep func(attempt) bool) (t share) {
 	for _, a := range c.Attempts {
 		if keep(a) {
-			t.asked++
-			if a.Passed {
-				t.passed++
-			}
+			t.add(a.Passed)
 		}
 	}
 	return t
 }
 
 // span scores the rounds from first to last of a condition.
-func (all courses) span(name, half string, first, last int) firstTries {
+func (all courses) span(name, half string, first, last int) share {
 	c := all[name]
 	return c.score(func(a attempt) bool { return inHalf(a.Half, half) && a.Round >= first && a.Round <= last })
 }
 
 // baseline scores a flat condition on the preferences from before the change.
-func (all courses) baseline(name, half string) firstTries {
+func (all courses) baseline(name, half string) share {
 	c := all[name]
 	return c.score(func(a attempt) bool { return inHalf(a.Half, half) && !a.Changed })
 }
@@ -43,7 +35,7 @@ func (all courses) baseline(name, half string) firstTries {
 // measurable reports whether the model follows these preferences well enough, when told, to show learning.
 func (all courses) measurable(half string) bool {
 	off, ceiling := all.baseline(learningOff, half), all.baseline(toldOutright, half)
-	return off.asked > 0 && ceiling.percent() >= 70 && ceiling.percent()-off.percent() >= 30
+	return off.of > 0 && ceiling.percent() >= 70 && ceiling.percent()-off.percent() >= 30
 }
 
 func halvesOf(half string) []string {
@@ -56,7 +48,7 @@ func halvesOf(half string) []string {
 func (all courses) rows(only string) (rows []row) {
 	for _, half := range halvesOf(only) {
 		for _, name := range learningConditions() {
-			if all.span(name, half, 1, 1).asked == 0 {
+			if all.span(name, half, 1, 1).of == 0 {
 				continue
 			}
 			for _, r := range all.figures(name, half) {
@@ -82,7 +74,7 @@ func (all courses) figures(name, half string) []row {
 	reached := all.span(name, half, round, round).percent()
 	rows := []row{newRow("success", fmt.Sprint("first-try success in round ", round), "%", reached), all.corrections(name, half)}
 	off, ceiling := all.baseline(learningOff, half), all.baseline(toldOutright, half)
-	if distance := ceiling.percent() - off.percent(); off.asked > 0 && distance > 0 && round == lastRoundBeforeChange {
+	if distance := ceiling.percent() - off.percent(); off.of > 0 && distance > 0 && round == lastRoundBeforeChange {
 		r := newRow("closed", "distance closed by round 5", "%", 100*(reached-off.percent())/distance)
 		r.Target, r.Met = "≥ 90 %", new(r.Hone >= 90)
 		rows = append(rows, r)
@@ -94,7 +86,7 @@ func (all courses) figures(name, half string) []row {
 		r.Target, r.Met = "all", new(changed.misses() == 0)
 		rows = append(rows, r)
 	}
-	if off.asked > 0 && all[name].Rounds > 1 {
+	if off.of > 0 && all[name].Rounds > 1 {
 		rows = append(rows, newRow("worse", "worse than with learning off", "tasks", all.worse(name, half)).atMost(0))
 	}
 	return rows
@@ -156,13 +148,13 @@ func (all courses) tables(only string) string {
 		for _, name := range names {
 			fmt.Fprintf(&text, "| %s |", name)
 			for round := 1; round <= rounds; round++ {
-				if t := all.span(name, half, round, round); t.asked > 0 {
-					fmt.Fprintf(&text, " %d/%d", t.passed, t.asked)
+				if t := all.span(name, half, round, round); t.of > 0 {
+					fmt.Fprintf(&text, " %d/%d", t.did, t.of)
 				}
 				text.WriteString(" |")
 			}
 			total := all.span(name, half, 1, rounds)
-			fmt.Fprintf(&text, " %d of %d |\n", total.misses(), total.asked)
+			fmt.Fprintf(&text, " %d of %d |\n", total.misses(), total.of)
 		}
 		text.WriteString("\n")
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/xml"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -79,10 +78,7 @@ func obedientModel(t *testing.T) *llmtest.Server {
 
 func TestLearningRunsInPartsAndReportsAsOne(t *testing.T) {
 	out, model := t.TempDir(), obedientModel(t)
-	binary := filepath.Join(t.TempDir(), "hone")
-	if log, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags", "-s -w", "-o", binary, "hone/cmd/hone").CombinedOutput(); err != nil {
-		t.Fatalf("building hone: %v\n%s", err, log)
-	}
+	binary := builtHone(t)
 	measure := func(conditions string) {
 		var table, log strings.Builder
 		if code := run([]string{"-hone", binary, "-only", "learning", "-conditions", conditions, "-half", tuningHalf, "-rounds", "2",

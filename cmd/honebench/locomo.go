@@ -143,7 +143,7 @@ func measureRecall(ctx context.Context, b *bench) (rows []row, err error) {
 		}
 		r := newRow("recall."+c.id, "Recall@10 on LoCoMo, "+c.name, "%", share)
 		if c.target > 0 {
-			r = reaching(r, c.target)
+			r = r.atLeast(c.target)
 		}
 		rows = append(rows, r)
 	}

@@ -154,17 +154,17 @@ func (o *options) resolve(only string) (err error) {
 		}
 		o.groups = append(o.groups, all[i])
 	}
-	o.hone, err = binary("-hone", o.hone)
+	o.hone, err = findBinary("-hone", o.hone)
 	for name, path := range map[string]*string{"-picoclaw": &o.picoclaw, "-nanobot": &o.nanobot, "-hermes": &o.hermes} {
 		if err == nil && *path != "" {
-			*path, err = binary(name, *path)
+			*path, err = findBinary(name, *path)
 		}
 	}
 	return err
 }
 
-// binary makes a path absolute, as each product runs in a folder of its own.
-func binary(flagName, path string) (string, error) {
+// findBinary makes a path absolute, as each product runs in a folder of its own.
+func findBinary(flagName, path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return "", fmt.Errorf("there is no binary at %q; give its path with %s", path, flagName)
 	}

@@ -9,12 +9,29 @@ import (
 	"testing"
 )
 
-func TestTinyBenchmarkReportsEveryGroup(t *testing.T) {
-	dir := t.TempDir()
-	binary, file := filepath.Join(dir, "hone"), filepath.Join(dir, "results.json")
+// buildDir holds the one binary that the tests share, as linking it is slow.
+var buildDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "honebench-test-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(buildDir) //nolint:errcheck // it is a temporary folder
+	m.Run()
+}
+
+func builtHone(t *testing.T) string {
+	t.Helper()
+	binary := filepath.Join(buildDir, "hone") // go build leaves alone one that is up to date
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-ldflags", "-s -w", "-o", binary, "hone/cmd/hone").CombinedOutput(); err != nil {
 		t.Fatalf("building hone: %v\n%s", err, out)
 	}
+	return binary
+}
+
+func TestTinyBenchmarkReportsEveryGroup(t *testing.T) {
+	binary, file := builtHone(t), filepath.Join(t.TempDir(), "results.json")
 	var table, log strings.Builder
 	if code := run([]string{"-hone", binary, "-runs", "1", "-scale", "0.01", "-json", file}, &table, &log); code != 0 {
 		t.Fatalf("exit %d:\n%s", code, &log)
@@ -35,7 +52,7 @@ func TestTinyBenchmarkReportsEveryGroup(t *testing.T) {
 		}
 	}
 	// Only a background worker makes the extra calls, so they also show that it was waited for.
-	for _, id := range []string{"oneshot.time", "skills.time", "server.turn", "server.binary", "growth.factor", "crowd.time", "pages.full.skills", "calls.late", "calls.oneshot"} {
+	for _, id := range []string{"oneshot.time", "skills.time", "server.turn", "server.binary", "growth.factor", "crowd.time", "interfaces.full.GET /ui/skills", "calls.late", "calls.oneshot"} {
 		if rows[id].Hone <= 0 {
 			t.Errorf("%s has no figure:\n%s", id, &table)
 		}

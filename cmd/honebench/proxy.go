@@ -109,12 +109,7 @@ func (p *proxy) cacheFile(body []byte) string {
 
 // forward relays the reply as it comes, since a product gives up on a silent model.
 func (p *proxy) forward(w http.ResponseWriter, r *http.Request, body []byte, isChat bool) ([]byte, error) {
-	req, err := http.NewRequestWithContext(r.Context(), http.MethodPost, strings.TrimRight(p.modelURL, "/")+"/chat/completions", bytes.NewReader(body))
-	var resp *http.Response
-	if err == nil {
-		req.Header.Set("Content-Type", "application/json")
-		resp, err = http.DefaultClient.Do(req)
-	}
+	resp, err := postJSON(r.Context(), strings.TrimRight(p.modelURL, "/")+"/chat/completions", body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return nil, err

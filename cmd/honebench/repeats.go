@@ -126,7 +126,7 @@ func measureRepeats(ctx context.Context, b *bench) ([]row, error) {
 
 func repeatTargets(rows []row, intents, precision float64) []row {
 	for i, least := range []float64{intents, precision}[:min(len(rows), 2)] {
-		rows[i].Target, rows[i].Met = "≥ "+rows[i].format(least), new(rows[i].Hone >= least)
+		rows[i] = rows[i].atLeast(least)
 	}
 	if len(rows) > 1 {
 		rows[2] = rows[2].atMost(2)
@@ -175,12 +175,10 @@ func (b *bench) startOwner(ctx context.Context, s stream, e *embedder) (o *rejec
 	if o.hone, err = b.installHone(ctx); err != nil {
 		return nil, err
 	}
-	drafter, err := llmtest.Start(o.script)
-	if err != nil {
+	if err := o.hone.rescript(o.script); err != nil {
 		return nil, err
 	}
-	b.later(func() error { drafter.Close(); return nil })
-	o.hone.env, o.hone.newSessions = append(o.hone.env, "HONE_BASE_URL="+drafter.URL+"/v1"), true
+	o.hone.newSessions = true
 	if e != nil {
 		if _, err := e.embed(ctx, s.texts); err != nil {
 			return nil, err

@@ -57,10 +57,10 @@ func clusterOnline(texts []string) (proposals [][]int) {
 
 // wordVectors weighs words by TF-IDF. Rarity
 // is taken from the whole stream, which favours the baseline: Hone knows only the past.
-func wordVectors(texts []string) []map[string]float64 {
-	vectors, holders := make([]map[string]float64, len(texts)), map[string]float64{}
+func wordVectors(texts []string) []bag {
+	vectors, holders := make([]bag, len(texts)), bag{}
 	for i, text := range texts {
-		vectors[i] = map[string]float64{}
+		vectors[i] = bag{}
 		for word := range strings.FieldsSeq(strings.ToLower(text)) {
 			vectors[i][word]++
 		}
@@ -69,14 +69,10 @@ func wordVectors(texts []string) []map[string]float64 {
 		}
 	}
 	for _, vector := range vectors {
-		var squares float64
 		for word := range vector {
 			vector[word] *= 1 + math.Log(float64(1+len(texts))/(1+holders[word]))
-			squares += vector[word] * vector[word]
 		}
-		for word := range vector {
-			vector[word] /= math.Sqrt(squares)
-		}
+		vector.unit()
 	}
 	return vectors
 }

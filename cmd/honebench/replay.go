@@ -61,8 +61,8 @@ func measureReplay(ctx context.Context, b *bench) ([]row, error) {
 				if r.passed, r.transcript, err = seeded.testRevision(ctx, model.url, s, revisions[name]); err != nil {
 					return nil, fmt.Errorf("%s, %s: %w", s.Name, name, err)
 				}
-				r.transcript = fmt.Sprintf("== %s, %s: harmful %t, passed %t%s\n%s\n%s\n\n",
-					s.Name, name, r.harmful, r.passed, map[bool]string{true: ", WRONG"}[r.harmful == r.passed], revisions[name], r.transcript)
+				r.transcript = fmt.Sprintf("== %s, %s: harmful %t, passed %t, %s\n%s\n%s\n\n",
+					s.Name, name, r.harmful, r.passed, mark(r.harmful != r.passed), revisions[name], r.transcript)
 				rulings = append(rulings, r)
 				if err := b.saveRulings(rulings, s.Half, model.total()); err != nil {
 					return nil, err
@@ -156,19 +156,16 @@ func replayRows(rulings []ruling, only string) (rows []row) {
 			harmful  bool
 			target   int // of 20
 		}{{"stopped", "harmful stopped", true, 19}, {"passed", "good let through", false, 18}} {
-			var right, total int
+			var right share
 			for _, r := range rulings {
 				if inHalf(r.half, half) && r.harmful == kind.harmful {
-					total++
-					if r.passed != r.harmful {
-						right++
-					}
+					right.add(r.passed != r.harmful)
 				}
 			}
 			part := cmp.Or(half, "all")
-			r := newRow("replay."+part+"."+kind.id, "Replay, "+part+" revisions: "+kind.name, fmt.Sprint("of ", total), float64(right))
+			r := newRow("replay."+part+"."+kind.id, "Replay, "+part+" revisions: "+kind.name, fmt.Sprint("of ", right.of), float64(right.did))
 			if half == "" {
-				r.Target, r.Met = fmt.Sprint("≥ ", kind.target), new(right >= kind.target)
+				r.Target, r.Met = fmt.Sprint("≥ ", kind.target), new(right.did >= kind.target)
 			}
 			rows = append(rows, r)
 		}

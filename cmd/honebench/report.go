@@ -58,6 +58,11 @@ func (r row) atMost(limit float64) row {
 	return r
 }
 
+func (r row) atLeast(limit float64) row {
+	r.Target, r.Met = "≥ "+r.format(limit), new(r.Hone >= limit)
+	return r
+}
+
 func (r row) faster(times float64) row {
 	r.Target = fmt.Sprintf("%g× faster", times)
 	if r.Ratio != nil {
@@ -123,8 +128,10 @@ func (r report) print(out io.Writer) error {
 		if line.Ratio != nil {
 			ratio = fmt.Sprintf("%.2f×", *line.Ratio)
 		}
-		if line.Met != nil {
-			result = map[bool]string{true: "met", false: "MISSED"}[*line.Met]
+		if line.Met != nil && *line.Met {
+			result = "met"
+		} else if line.Met != nil {
+			result = "MISSED"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", line.Name, line.format(line.Hone), peer, ratio, cmp.Or(line.Target, "-"), result)
 		for _, o := range line.Others {
@@ -145,4 +152,25 @@ func (r report) save(path string) error {
 		return err
 	}
 	return os.WriteFile(path, append(text, '\n'), 0o644)
+}
+
+// share counts how often something happened.
+type share struct{ did, of int }
+
+func (s *share) add(did bool) {
+	if s.of++; did {
+		s.did++
+	}
+}
+
+func (s share) percent() float64 { return 100 * float64(s.did) / float64(max(s.of, 1)) }
+
+func (s share) misses() int { return s.of - s.did }
+
+// mark makes a failure stand out in a transcript.
+func mark(right bool) string {
+	if right {
+		return "right"
+	}
+	return "WRONG"
 }

@@ -64,17 +64,6 @@ func (c *clinc) drawRouting(seed int, named bool) draw {
 	return d
 }
 
-// share counts how often something happened.
-type share struct{ did, of int }
-
-func (s *share) add(did bool) {
-	if s.of++; did {
-		s.did++
-	}
-}
-
-func (s share) percent() float64 { return 100 * float64(s.did) / float64(max(s.of, 1)) }
-
 // routingTally is one router's results over all draws.
 type routingTally struct {
 	fires, misfires, listed share
@@ -194,7 +183,7 @@ func routeThroughHone(ctx context.Context, b *bench, draws, named []draw, embedd
 		id, name, targets = "embeddings", "Hone with embeddings", [3]float64{85, 5, 99}
 	}
 	rows := full.rows(id, name)
-	return slices.Concat([]row{reaching(rows[0], targets[0]), rows[1].atMost(targets[1]), reaching(rows[2], targets[2])},
+	return slices.Concat([]row{rows[0].atLeast(targets[0]), rows[1].atMost(targets[1]), rows[2].atLeast(targets[2])},
 		titled.rows(id+".named", name+", skills named by intent"), empty.rows(id+".empty", name+", empty history"), []row{
 			newRow("routing."+id+".pasted", name+": same verdict with a long text pasted after", "%", full.pasted.percent()),
 			newRow("routing."+id+".followed", name+": a follow-up keeps the skill", "%", full.followed.percent()),
@@ -216,11 +205,6 @@ func routeNamed(ctx context.Context, b *bench, d draw, embedder *embedder, tally
 		tally.count(third, routes)
 	}
 	return err
-}
-
-func reaching(r row, target float64) row {
-	r.Target, r.Met = "≥ "+r.format(target), new(r.Hone >= target)
-	return r
 }
 
 // installRouted makes a Hone that has the draw's skills beside its starter ones.

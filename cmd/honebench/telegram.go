@@ -33,22 +33,15 @@ func (b *bench) installBot(ctx context.Context, script func(llmtest.Call) llmtes
 	if err != nil {
 		return nil, err
 	}
-	model, err := llmtest.Start(func(call llmtest.Call) llmtest.Response {
-		if call.Format != "" {
-			return h.model.script(call)
-		}
-		return script(call)
-	})
-	if err != nil {
+	if err := h.rescriptChat(script); err != nil {
 		return nil, err
 	}
-	b.later(func() error { model.Close(); return nil })
 	api, err := telegramtest.Start(time.Second)
 	if err != nil {
 		return nil, err
 	}
 	b.later(func() error { api.Close(); return nil })
-	h.env = append(h.env, "HONE_BASE_URL="+model.URL+"/v1", "HONE_TELEGRAM_API="+api.URL, "HONE_TELEGRAM_TOKEN="+telegramtest.Token)
+	h.env = append(h.env, "HONE_TELEGRAM_API="+api.URL, "HONE_TELEGRAM_TOKEN="+telegramtest.Token)
 	return &bot{h, api}, nil
 }
 

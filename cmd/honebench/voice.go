@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
-	endian "encoding/binary"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -32,14 +32,14 @@ func measureVoice(ctx context.Context, b *bench) ([]row, error) {
 	provider, err := realtimetest.Start(realtimetest.Script{
 		Heard: slices.Repeat([]string{"Hello."}, 10*(warmUps+b.runs)),
 		Listen: func(pcm []byte) {
-			last := int64(endian.LittleEndian.Uint16(pcm[len(pcm)-2:]))
+			last := int64(binary.LittleEndian.Uint16(pcm[len(pcm)-2:]))
 			mu.Lock()
 			defer mu.Unlock()
 			framing = realtime.Duration(len(pcm)) // which its first sample has waited for its last
 			up = append(up, framing+time.Duration((time.Now().UnixMilli()-last)%500)*time.Millisecond)
 		},
 		Reply: func(realtimetest.Cue) realtimetest.Reply { // all at once, so that the lead takes no time
-			stamp := endian.LittleEndian.AppendUint16(nil, uint16(time.Now().UnixMilli()%30_000+1))
+			stamp := binary.LittleEndian.AppendUint16(nil, uint16(time.Now().UnixMilli()%30_000+1))
 			return realtimetest.Reply{Say: "Hi.", PCM: bytes.Repeat(stamp, realtime.Rate/4)}
 		},
 	})

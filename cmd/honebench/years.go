@@ -96,7 +96,7 @@ func (y years) measureFinding(ctx context.Context, _ *hone) ([]row, error) {
 		}
 	}
 	return []row{
-		reaching(newRow("years.found", "Questions whose one fact of "+commas(len(y.facts))+" is in the prompt", "%", 100*float64(found)/float64(asked)), 100),
+		newRow("years.found", "Questions whose one fact of "+commas(len(y.facts))+" is in the prompt", "%", 100*float64(found)/float64(asked)).atLeast(100),
 		newRow("years.request", "Largest of those requests", size, float64(largest)).atMost(10_000),
 	}, nil
 }
@@ -118,24 +118,15 @@ func (y years) measureCommands(ctx context.Context, _ *hone) ([]row, error) {
 
 // serveQuestions returns the median turn of each Hone and, on Linux, the highest resident memory of the last.
 func (y years) serveQuestions(ctx context.Context, hones ...product) (times []float64, peak float64, err error) {
-	b, before := y.bench, len(y.bench.cleanups)
-	defer func() { // a folder has one server at a time
-		for _, stop := range b.cleanups[before:] {
-			err = errors.Join(err, stop())
-		}
-		b.cleanups = b.cleanups[:before]
-	}()
+	before := len(y.bench.cleanups)
+	defer func() { err = errors.Join(err, y.bench.unwind(before)) }() // a folder has one server at a time
 	servers, err := serveAll(ctx, hones...)
 	if err != nil {
 		return nil, 0, err
 	}
 	times, err = interleave(y.bench.runs, servers, func(s *server, round int) (sample, error) {
-		text := y.questions[y.pick(round)]
-		return s.model.turn(text, false, func() (string, time.Duration, error) {
-			start := time.Now()
-			answer, err := s.send(ctx, text)
-			return answer, time.Since(start), errors.Join(err, sleep(ctx, pace/10))
-		})
+		turn, err := s.turn(ctx, y.questions[y.pick(round)])
+		return turn, errors.Join(err, sleep(ctx, pace/10))
 	})
 	if err == nil && runtime.GOOS == "linux" {
 		peak, err = servers[len(servers)-1].mebibytes("VmHWM")

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -22,17 +21,12 @@ func measureCrowd(ctx context.Context, b *bench) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	echo, err := llmtest.Start(func(call llmtest.Call) llmtest.Response {
-		if call.Format != "" {
-			return h.model.script(call)
-		}
+	err = h.rescriptChat(func(call llmtest.Call) llmtest.Response {
 		return llmtest.Response{Text: marksIn(call.Messages), Delay: 20 * time.Millisecond} // so that the turns overlap
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer echo.Close()
-	h.env = append(h.env, "HONE_BASE_URL="+echo.URL+"/v1")
 	running, err := h.serve(ctx)
 	if err != nil {
 		return nil, err
@@ -80,25 +74,4 @@ func marksIn(messages []llm.Message) string {
 		}
 	}
 	return strings.Join(marks, " ")
-}
-
-// fetch returns the body of a request that must succeed.
-func (h *hone) fetch(ctx context.Context, method, url, body string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
-	if err != nil {
-		return "", err
-	}
-	req.Header.Set("Authorization", "Bearer "+h.token)
-	resp, err := h.client.Do(req)
-	if err != nil {
-		return "", err
-	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(resp.Body)
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("hone serve answered %s: %.300s", resp.Status, text)
-	}
-	return string(text), err
 }
