@@ -63,6 +63,13 @@ func (c *calendar) until(done func() bool) {
 	}
 }
 
+func (c *calendar) admit(account data.Account) {
+	c.t.Helper()
+	if err := c.DB.Write(func(s data.Store) error { return s.SaveAccount(account) }); err != nil {
+		c.t.Fatal(err)
+	}
+}
+
 func (c *calendar) add(sentence string) tasks.Schedule {
 	s := must(c.ReadSchedule(sentence))
 	s.To = at("1")
@@ -307,9 +314,7 @@ func TestIncognitoChatSaysThatItCannotSchedule(t *testing.T) {
 func TestRevokedGuestsScheduleIsPaused(t *testing.T) {
 	c := newCalendar(t, echo)
 	guest := data.Account{Channel: "test", ID: "7", Chat: "7", Role: data.Guest}
-	if err := c.DB.Write(func(s data.Store) error { return s.SaveAccount(guest) }); err != nil {
-		t.Fatal(err)
-	}
+	c.admit(guest)
 	job := must(c.ReadSchedule("every 5 minutes tell me a joke"))
 	job.Scope, job.To = guest.Scope(), at("7")
 	if _, err := c.AddSchedule(t.Context(), job); !errors.Is(err, core.ErrInvalid) {

@@ -44,9 +44,7 @@ func TestReminderForABlockedChatGoesToTheTerminal(t *testing.T) {
 func TestGuestsJobIsPausedWhenTheyBlockTheBot(t *testing.T) {
 	c := newCalendar(t, echo)
 	guest := data.Account{Channel: "test", ID: "7", Chat: "7", Role: data.Guest}
-	if err := c.DB.Write(func(s data.Store) error { return s.SaveAccount(guest) }); err != nil {
-		t.Fatal(err)
-	}
+	c.admit(guest)
 	c.before = func(*core.Delivery) error { return tasks.Permanent(errors.New("the bot is blocked")) }
 	for _, sentence := range []string{"every day at 11 tell me a joke", "remind me every day at 11 to eat"} {
 		job := must(c.ReadSchedule(sentence))
@@ -89,9 +87,7 @@ func TestTomorrowCountsFromWhenTheMessageWasWritten(t *testing.T) {
 func TestGroupsJobsAreBoundedAndEndWhenItIsRevoked(t *testing.T) {
 	c := newCalendar(t, echo)
 	group := data.Account{Channel: "test", ID: "-7", Chat: "-7", Group: true, Role: data.Stranger}
-	if err := c.DB.Write(func(s data.Store) error { return s.SaveAccount(group) }); err != nil {
-		t.Fatal(err)
-	}
+	c.admit(group)
 	c.set("Europe/Berlin", "2031-03-05 10:58")
 	job := must(c.ReadSchedule("* 10 * * * tell me a joke"))
 	job.Scope, job.To = group.Scope(), at("-7")

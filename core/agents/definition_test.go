@@ -2,6 +2,7 @@ package agents
 
 import (
 	"encoding/json"
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,6 +14,11 @@ import (
 )
 
 var monday = time.Date(2031, 3, 3, 12, 0, 0, 0, time.UTC)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestSpellingsOfOneAgent(t *testing.T) {
 	want := Agent{

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"testing"
 
@@ -17,6 +18,12 @@ const (
 	publicIP = "203.0.113.1"
 	otherIP  = "203.0.113.2"
 )
+
+// TestMain names a proxy before any test runs, as net/http reads the variable only once.
+func TestMain(m *testing.M) {
+	_ = os.Setenv("HTTP_PROXY", "http://proxy.test")
+	m.Run()
+}
 
 func fetch(t *testing.T, n *webtest.Net, address string, hosts ...string) (string, error) {
 	result, err := webtest.Run(t.Context(), web.Tools(web.Options{Guard: n.Guard()}), tools.Env{Hosts: hosts}, "web_fetch", fmt.Sprintf(`{"url":%q}`, address))
@@ -105,7 +112,6 @@ func TestANameThatTurnsPrivateIsRefused(t *testing.T) {
 }
 
 func TestTheEnvironmentsProxyIsIgnored(t *testing.T) {
-	t.Setenv("HTTP_PROXY", "http://proxy.test")
 	n := webtest.New(t)
 	n.Serve("proxy.test", publicIP, webtest.Page("text/plain", "proxied"))
 	n.Point("nas.test", "192.168.1.5")
