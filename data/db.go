@@ -92,6 +92,10 @@ func connect(path, options string) *DB {
 	pool := sql.OpenDB(connector((&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()))
 	pool.SetMaxOpenConns(4)
 	pool.SetMaxIdleConns(4)
+	return newDB(pool, path)
+}
+
+func newDB(pool *sql.DB, path string) *DB {
 	return &DB{Store: Store{q: pool, path: path, sketches: new(sync.Map)}, pool: pool, writer: new(sync.Mutex)}
 }
 
@@ -169,10 +173,4 @@ func (db *DB) Write(change func(Store) error) error {
 		then.run(db.Home)
 	}
 	return err
-}
-
-// AwaitWrite returns once this process's running transaction, if any, has ended.
-func (db *DB) AwaitWrite() {
-	db.writer.Lock()
-	defer db.writer.Unlock()
 }

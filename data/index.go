@@ -135,17 +135,11 @@ type lookup struct {
 }
 
 func (l *lookup) count() error {
-	type counts struct {
-		scope, rows int
-		holders     string
-	}
-	found, err := All(l.s, func(c *counts) []any { return []any{&c.scope, &c.rows, &c.holders} }, l.sql(`
+	var holders string
+	_, err := l.s.Row([]any{&l.scope, &l.rows, &holders}, l.sql(`
 		SELECT s.id, s.@, (SELECT coalesce(group_concat(coalesce((SELECT documents FROM @_keys WHERE term = j.value AND languageid = s.id LIMIT 1), 0)), '') FROM json_each(?) j)
 		FROM scopes s WHERE s.scope = ? AND s.@ > 0`), JSON(append([]string{}, l.keys...)), l.s.scope)
-	for _, c := range found {
-		l.scope, l.rows = c.scope, c.rows
-		eachNumber(c.holders, func(n int64) { l.holders = append(l.holders, int(n)) })
-	}
+	eachNumber(holders, func(n int64) { l.holders = append(l.holders, int(n)) })
 	return err
 }
 

@@ -18,8 +18,7 @@ func (s Store) Keep(channel, key string, value any, now time.Time, life time.Dur
 
 // Kept reads what Keep stored.
 func (s Store) Kept(channel, key string, value any) (found bool, err error) {
-	rows, err := All(s, func(*struct{}) []any { return []any{JSON(value)} }, `SELECT value FROM kept WHERE channel = ? AND key = ?`, channel, key)
-	return len(rows) > 0, err
+	return s.Row([]any{JSON(value)}, `SELECT value FROM kept WHERE channel = ? AND key = ?`, channel, key)
 }
 
 // Rewind records that the database has just been put back to an earlier state. What arrived until now may have

@@ -16,10 +16,10 @@ type MailCursor struct {
 }
 
 // MailCursor returns a mailbox's cursor.
-func (s Store) MailCursor(mailbox string) (MailCursor, error) {
-	found, err := All(s, func(c *MailCursor) []any { return []any{&c.Validity, &c.UID, Millis(&c.Floor), Millis(&c.Latest)} },
+func (s Store) MailCursor(mailbox string) (c MailCursor, err error) {
+	_, err = s.Row([]any{&c.Validity, &c.UID, Millis(&c.Floor), Millis(&c.Latest)},
 		`SELECT validity, uid, floor, latest FROM mailboxes WHERE name = ?`, mailbox)
-	return append(found, MailCursor{})[0], err
+	return c, err
 }
 
 // SaveMailCursor stores a mailbox's cursor.
@@ -36,7 +36,7 @@ type MailThread struct {
 // MailThread returns what SaveMailThread stored, in any scope.
 func (s Store) MailThread(key string) (t MailThread, err error) {
 	var refs string
-	_, err = All(s, func(*struct{}) []any { return []any{&t.Subject, &refs} }, `SELECT title, refs FROM mail_threads WHERE key = ?`, []byte(key))
+	_, err = s.Row([]any{&t.Subject, &refs}, `SELECT title, refs FROM mail_threads WHERE key = ?`, []byte(key))
 	t.References = strings.Fields(refs)
 	return t, err
 }

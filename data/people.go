@@ -64,14 +64,12 @@ func (s Store) Accounts() ([]Account, error) {
 
 // Account returns one account. It has no Role if it was never seen.
 func (s Store) Account(channel, id string) (Account, error) {
-	found, err := s.accounts(`channel = ? AND id = ?`, channel, id)
-	return append(found, Account{})[0], err
+	return first(s.accounts(`channel = ? AND id = ?`, channel, id))
 }
 
 // AccountAt is Account for whoever is at the other end of a chat.
 func (s Store) AccountAt(channel, chat string) (Account, error) {
-	found, err := s.accounts(`channel = ? AND chat = ?`, channel, chat)
-	return append(found, Account{})[0], err
+	return first(s.accounts(`channel = ? AND chat = ?`, channel, chat))
 }
 
 // SaveAccount stores an account.
@@ -113,6 +111,5 @@ func (s Store) SavePost(channel, chat, ref string, meaning any) error {
 
 // Post reads what SavePost noted.
 func (s Store) Post(channel, chat, ref string, meaning any) (found bool, err error) {
-	rows, err := All(s, func(*struct{}) []any { return []any{JSON(meaning)} }, `SELECT meaning FROM posts WHERE channel = ? AND chat = ? AND ref = ?`, channel, chat, ref)
-	return len(rows) > 0, err
+	return s.Row([]any{JSON(meaning)}, `SELECT meaning FROM posts WHERE channel = ? AND chat = ? AND ref = ?`, channel, chat, ref)
 }

@@ -50,12 +50,22 @@ func Column[T any](s Store, query string, args ...any) ([]T, error) {
 
 // One returns a query's first value, or the zero value if it has no rows.
 func One[T any](s Store, query string, args ...any) (T, error) {
-	values, err := Column[T](s, query, args...)
-	if len(values) == 0 {
+	return first(Column[T](s, query, args...))
+}
+
+// Row reads a query of at most one row into fields, which it leaves alone if there is none.
+func (s Store) Row(fields []any, query string, args ...any) (found bool, err error) {
+	rows, err := All(s, func(*struct{}) []any { return fields }, query, args...)
+	return len(rows) > 0, err
+}
+
+// first is the first of some rows, or the zero value.
+func first[T any](rows []T, err error) (T, error) {
+	if len(rows) == 0 {
 		var zero T
 		return zero, err
 	}
-	return values[0], nil
+	return rows[0], nil
 }
 
 // Millis reads a column of Unix milliseconds into t.

@@ -30,13 +30,10 @@ func (s Store) Verdicts() ([]Verdict, error) {
 
 // RoutingStamp tells cheaply how far history has come: the latest message, and a number that changes with Verdicts.
 func (s Store) RoutingStamp() (message, verdicts int64, err error) {
-	rows, err := All(s, func(r *[2]int64) []any { return []any{&r[0], &r[1]} }, `
+	_, err = s.Row([]any{&message, &verdicts}, `
 		SELECT (SELECT coalesce(max(id), 0) FROM messages), coalesce(sum(id * (unicode(mode) + 16 * length(mode) + 512 * outcome)), 0)
 		FROM (SELECT id, mode, outcome FROM turns WHERE `+routed+` ORDER BY id DESC LIMIT ? + 0)`, s.scope, maxVerdicts)
-	if err != nil {
-		return 0, 0, err
-	}
-	return rows[0][0], rows[0][1], nil
+	return message, verdicts, err
 }
 
 // UnskilledRequests returns the latest of the owner's messages, imported ones included,

@@ -48,7 +48,7 @@ func Salvage(from, to Home) (got Salvaged, err error) {
 	if err != nil {
 		return got, err
 	}
-	_, err = All(db.Store, func(*struct{}) []any { return []any{&got.Messages, &got.Turns, &got.Schedules} },
+	_, err = db.Row([]any{&got.Messages, &got.Turns, &got.Schedules},
 		`SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM turns), (SELECT count(*) FROM schedules)`)
 	return got, cmp.Or(err, db.Rebuild(), db.Close())
 }

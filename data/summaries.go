@@ -11,10 +11,10 @@ type Summary struct {
 }
 
 // Summary returns a session's summary, or the zero Summary.
-func (s Store) Summary(session string) (Summary, error) {
-	found, err := All(s, func(v *Summary) []any { return []any{&v.Through, &v.Origin, &v.Text} },
+func (s Store) Summary(session string) (v Summary, err error) {
+	_, err = s.Row([]any{&v.Through, &v.Origin, &v.Text},
 		`SELECT through, origin, text FROM summaries WHERE session = ? AND scope = ?`, session, s.scope)
-	return append(found, Summary{})[0], err
+	return v, err
 }
 
 // SaveSummary stores a summary, and drops what it covers from the session's later prompts.
@@ -33,7 +33,7 @@ func (s Store) Exchanges(session string, after int64) ([]Message, error) {
 
 // SessionOf returns the session of a message of any scope, or "" if it is gone.
 func (s Store) SessionOf(message int64) (session string, scope Scope, err error) {
-	_, err = All(s, func(*struct{}) []any { return []any{&session, &scope} }, `SELECT session, scope FROM messages WHERE id = ?`, message)
+	_, err = s.Row([]any{&session, &scope}, `SELECT session, scope FROM messages WHERE id = ?`, message)
 	return session, scope, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net/url"
-	"sync"
 
 	"github.com/mattn/go-sqlite3"
 )
@@ -19,7 +18,8 @@ func (db *DB) Transient() (*DB, error) {
 		name: "file:" + rand.Text() + "?mode=memory&cache=shared&_foreign_keys=on",
 		disk: (&url.URL{Scheme: "file", Path: db.path, RawQuery: "mode=ro&cache=private"}).String(),
 	})
-	memory := &DB{Store: Store{q: pool, path: db.path, scope: db.scope, sketches: new(sync.Map)}, Home: db.Home, pool: pool, writer: new(sync.Mutex)}
+	memory := newDB(pool, db.path)
+	memory.Home, memory.scope = db.Home, db.scope
 	if err := memory.upgrade(formats(), 0); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}

@@ -154,13 +154,6 @@ func (s Store) LastTurn() (Turn, error) {
 	return first(s.turns(`t.id = (SELECT id FROM turns WHERE state <> 'joined' AND scope = ?1 ORDER BY id DESC LIMIT 1)`))
 }
 
-func first(found []Turn, err error) (Turn, error) {
-	if len(found) == 0 {
-		return Turn{}, err
-	}
-	return found[0], nil
-}
-
 // TurnsAfter returns the next turns of a session.
 func (s Store) TurnsAfter(session string, id int64, limit int) ([]Turn, error) {
 	return s.turns(`t.id IN (SELECT turn FROM messages WHERE session = ? AND role = 'user' AND turn > ? ORDER BY id LIMIT ?) ORDER BY t.id`, session, id, limit)
@@ -214,4 +207,15 @@ func (s Store) MarkTried(ids []int64, maxTries int) error {
 // Untried counts, up to limit, the turns of any scope that reflection has not looked at.
 func (s Store) Untried(limit int) (int, error) {
 	return One[int](s, `SELECT count(*) FROM (SELECT 1 FROM turns WHERE reflected = 0 AND reflect_tries = 0 LIMIT ? + 0)`, limit)
+}
+
+// Reword replaces the text and material of a turn's message, once its attachments have been read.
+func (s Store) Reword(t Turn) error {
+	id, err := One[int64](s, `SELECT request FROM turns WHERE id = ? AND scope = ?`, t.ID, s.scope)
+	if id == 0 {
+		return err
+	}
+	return errors.Join(
+		s.Exec(`UPDATE messages SET text = ?, material = ? WHERE id = ?`, t.Input, t.Material, id),
+		s.Reindex([]int64{id}))
 }

@@ -16,14 +16,9 @@ type Space struct {
 
 // Space returns a model's space, or the zero Space if it has none yet.
 func (s Store) Space(model string) (space Space, err error) {
-	type row struct {
-		id     int64
-		centre []byte
-	}
-	rows, err := All(s, func(r *row) []any { return []any{&r.id, &r.centre} }, `SELECT id, centre FROM spaces WHERE model = ?`, model)
-	for _, r := range rows {
-		space = Space{r.id, Floats(r.centre)}
-	}
+	var centre []byte
+	_, err = s.Row([]any{&space.ID, &centre}, `SELECT id, centre FROM spaces WHERE model = ?`, model)
+	space.Centre = Floats(centre)
 	return space, err
 }
 

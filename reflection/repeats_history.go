@@ -84,7 +84,7 @@ func (h *history) enter(space string) error {
 		return nil
 	}
 	var mean []byte
-	_, err := data.All(h.store, func(*struct{}) []any { return []any{&h.centre.count, &mean} }, `SELECT count, mean FROM request_centres WHERE scope = ? AND space = ?`, h.store.Scope(), space)
+	_, err := h.store.Row([]any{&h.centre.count, &mean}, `SELECT count, mean FROM request_centres WHERE scope = ? AND space = ?`, h.store.Scope(), space)
 	h.centre.mean = data.Floats(mean)
 	return err
 }

@@ -120,7 +120,7 @@ func Done(s data.Store, kind string, subject int64) error {
 
 // Payload reads what the task was pushed with, or has saved since.
 func (t Task) Payload(s data.Store, into any) error {
-	_, err := data.All(s, func(*struct{}) []any { return []any{data.JSON(into)} }, `SELECT payload FROM tasks WHERE id = ?`, t.ID)
+	_, err := s.Row([]any{data.JSON(into)}, `SELECT payload FROM tasks WHERE id = ?`, t.ID)
 	return err
 }
 
