@@ -23,6 +23,13 @@ import (
 // folderLock is held for every change to the folder.
 const folderLock = "skills"
 
+const (
+	// manySkills is how many are worth a watch, or a core of their own to stamp them.
+	manySkills = 200
+	// shortLived is the most scans of a single command, which a watch would only slow.
+	shortLived = 2
+)
+
 // Library is the skills folder. The files are the truth: every Scan sees hand edits.
 type Library struct {
 	db  *data.DB
@@ -31,6 +38,8 @@ type Library struct {
 	mu      sync.Mutex
 	entries map[string]Entry // nil until the stored index is read
 	catalog *Catalog
+	scans   int
+	watch   watch
 
 	training sync.Mutex // many sessions may find the router stale at once
 	trained  atomic.Pointer[model]
@@ -73,6 +82,12 @@ func (l *Library) Path(name string) string { return l.in(name, "SKILL.md") }
 func (l *Library) Scan(ctx context.Context) (*Catalog, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.watch.unchanged(l.in()) && l.catalog != nil && len(l.catalog.Problems) == 0 {
+		return l.catalog, nil
+	}
+	if l.scans++; l.scans > shortLived && len(l.entries) >= manySkills {
+		l.watch.renew(l.in())
+	}
 	files, err := os.ReadDir(l.in())
 	stamps := l.stampAll(files)
 	if err := l.readIndex(); err != nil {
@@ -108,7 +123,6 @@ func (l *Library) Scan(ctx context.Context) (*Catalog, error) {
 // stampAll starts to stamp each item's SKILL.md, which is most of a scan of many skills.
 // The function that it returns joins in, and has the results when all are done.
 func (l *Library) stampAll(files []fs.DirEntry) func() ([]string, []error) {
-	const worthSharing = 200
 	stamps, failures := make([]string, len(files)), make([]error, len(files))
 	folder := l.in() + "/"
 	var next atomic.Int64
@@ -118,7 +132,7 @@ func (l *Library) stampAll(files []fs.DirEntry) func() ([]string, []error) {
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(len(files)/worthSharing, runtime.GOMAXPROCS(0)-1) {
+	for range min(len(files)/manySkills, runtime.GOMAXPROCS(0)-1) {
 		helpers.Go(work)
 	}
 	return func() ([]string, []error) {

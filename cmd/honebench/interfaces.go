@@ -65,7 +65,7 @@ func measureInterfaces(ctx context.Context, b *bench) (rows []row, err error) {
 	}
 	// Imported messages are no turns, so the full one also gets some to count.
 	few, err := empty.narrator(ctx, 1)
-	many, fullErr := full.narrator(ctx, max(b.scaled(1_000), 1))
+	many, fullErr := full.narrator(ctx, min(b.scaled(1_000), 1_000))
 	if err = errors.Join(err, fullErr); err != nil {
 		return nil, err
 	}
