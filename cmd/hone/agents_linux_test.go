@@ -60,9 +60,7 @@ func TestDelegatedCallAsksAtTheTerminal(t *testing.T) {
 	fmt.Fprint(keys, "/delegate self "+touch("three")+"\r")
 	sees("Allow? ")
 	fmt.Fprint(keys, "\x04")
-	if err := wait(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, wait())
 	w.until("the task ends", func() bool { return strings.Contains(w.prints([]string{"ask", "hi"}), "touch three") })
 	if made("two") || made("three") {
 		t.Error("a call ran without consent")

@@ -35,22 +35,7 @@ func obey(request string, call llmtest.Call) *llmtest.Response {
 
 func handTo(taker, task string) string { return "delegate " + jsonOf("to", taker, "task", task) }
 
-// prints runs a command, and requires some texts in its output.
-func (w *chatWorld) prints(args []string, wanted ...string) string {
-	w.t.Helper()
-	out, _ := w.command(args...).CombinedOutput()
-	for _, want := range wanted {
-		if !strings.Contains(string(out), want) {
-			w.t.Fatalf("%q lacks %q:\n%s", args, want, out)
-		}
-	}
-	return string(out)
-}
-
-func (w *chatWorld) lastChat() llmtest.Call {
-	calls := slices.DeleteFunc(w.model.Calls(), func(c llmtest.Call) bool { return kindOf(c) != "chat" })
-	return calls[len(calls)-1]
-}
+func (w *chatWorld) lastChat() llmtest.Call { return lastOf(w.chatCalls()) }
 
 func TestOneShotWaitsForWhatItDelegates(t *testing.T) {
 	w := agentsWorld(t)
@@ -121,11 +106,9 @@ func TestREPLGetsADelegatedResult(t *testing.T) {
 	w := agentsWorld(t)
 	repl := w.command()
 	in, _ := repl.StdinPipe()
-	log, err := os.Create(w.log)
-	if repl.Stdout, repl.Stderr = log, log; err != nil || repl.Start() != nil {
-		t.Fatal("the REPL did not start")
-	}
-	defer func() { _, _, _ = in.Close(), repl.Wait(), log.Close() }()
+	repl.Stdout, repl.Stderr = &w.log, &w.log
+	must(t, repl.Start())
+	defer func() { _, _ = in.Close(), repl.Wait() }()
 	fmt.Fprintln(in, "/delegate coach plan a run")
 	w.until("the result is shown", func() bool { return strings.Contains(w.logged(), "Coach/scripted heard plan a run") })
 }

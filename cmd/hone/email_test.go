@@ -182,9 +182,7 @@ func loopbackCertificate(t *testing.T) (server *httptest.Server, file string) {
 	server, file = httptest.NewTLSServer(nil), filepath.Join(t.TempDir(), "cert.pem")
 	server.Close()
 	server.TLS.NextProtos = nil
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	return server, file
 }
 

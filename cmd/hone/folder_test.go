@@ -13,18 +13,6 @@ import (
 	"testing"
 )
 
-func (h *hone) walk(visit func(path string, info fs.FileInfo) error) {
-	err := filepath.Walk(h.home, func(path string, info fs.FileInfo, err error) error {
-		if err != nil {
-			return err
-		}
-		return visit(path, info)
-	})
-	if err != nil {
-		h.t.Fatal(err)
-	}
-}
-
 func TestFolderIsPrivate(t *testing.T) {
 	h := scriptedHone(t)
 	h.run("ask", "My name is Ada.")
@@ -67,9 +55,7 @@ func (h *hone) unprivileged() {
 	binary, _ := exec.LookPath("hone")
 	content, err := os.ReadFile(binary)
 	h.path, h.user = filepath.Join(h.home, "..", "hone"), &syscall.Credential{Uid: 65534, Gid: 65534}
-	if err := errors.Join(err, os.WriteFile(h.path, content, 0o755), os.Chmod(filepath.Dir(h.path), 0o755), os.Chmod(filepath.Join(h.path, "..", ".."), 0o755)); err != nil {
-		h.t.Fatal(err)
-	}
+	must(h.t, errors.Join(err, os.WriteFile(h.path, content, 0o755), os.Chmod(filepath.Dir(h.path), 0o755), os.Chmod(filepath.Join(h.path, "..", ".."), 0o755)))
 }
 
 func TestReadOnlyFolderCanBeReadAndSaysWhyItCannotChat(t *testing.T) {

@@ -143,18 +143,6 @@ func startMailServers(t *testing.T) (f fakeEmail, imaps, smtps string) {
 	return f, "tls://" + addresses[1], "tls://" + addresses[3]
 }
 
-func freeAddresses(t *testing.T, n int) (addresses []string) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = listener.Close() }()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses
-}
-
 func TestLiveEmailScenarios(t *testing.T) {
 	runMessengerScenarios(t, func(t *testing.T) fakeMessenger {
 		f, _, _ := startMailServers(t)

@@ -18,9 +18,7 @@ import (
 // liveCache keeps the servers and models between runs.
 func liveCache(t *testing.T, parts ...string) string {
 	cache, err := os.UserCacheDir()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return filepath.Join(append([]string{cache, "hone-live"}, parts...)...)
 }
 
@@ -48,21 +46,12 @@ func program(t *testing.T, name, pkg string) string {
 	return ""
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
-}
+func freeAddress(t *testing.T) string { return freeAddresses(t, 1)[0] }
 
 // start runs a server until the test ends, and waits for it to be ready.
 func start(t *testing.T, cmd *exec.Cmd, readyURL string) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait()
@@ -114,4 +103,14 @@ func liveLlamaCpp(t *testing.T, gguf string) []string {
 	host, port, _ := net.SplitHostPort(address)
 	start(t, exec.Command(program(t, "llama-server", "llama.cpp"), "-m", gguf, "--host", host, "--port", port, "-c", "8192", "-np", "1"), "http://"+address+"/health")
 	return []string{"HONE_MODEL=llamacpp/live", "HONE_BASE_URL=http://" + address + "/v1"}
+}
+
+func freeAddresses(t *testing.T, n int) (addresses []string) {
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		defer func() { _ = listener.Close() }()
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses
 }

@@ -21,9 +21,7 @@ func TestLiveLoop(t *testing.T) {
 
 func (h *hone) decode(into any, args ...string) {
 	h.t.Helper()
-	if err := json.Unmarshal([]byte(h.run(append(args, "--json")...)), into); err != nil {
-		h.t.Fatal(err)
-	}
+	must(h.t, json.Unmarshal([]byte(h.run(append(args, "--json")...)), into))
 }
 
 func (h *hone) ask(text string) (answer core.Answer) {

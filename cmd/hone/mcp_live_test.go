@@ -49,15 +49,11 @@ type liveMCP struct {
 func addLive(t *testing.T, name string, entry mcp.Entry) liveMCP {
 	home := data.Home(t.TempDir())
 	text, err := json.Marshal(entry)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	first := mcp.New(home)
 	defer first.Close()
 	status, err := first.Add(t.Context(), mcp.Definition{Name: name, JSON: text})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Logf("%d tools: %s", len(status.Tools), strings.Join(status.Tools, " "))
 	m := liveMCP{mcp.New(home), t}
 	t.Cleanup(m.Close)
@@ -114,9 +110,7 @@ func TestLiveMCPOverStdio(t *testing.T) {
 	m.exerciseEverything()
 
 	crashed := pid()
-	if err := errors.Join(syscall.Kill(crashed, syscall.SIGKILL), eventually(gone)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, errors.Join(syscall.Kill(crashed, syscall.SIGKILL), eventually(gone)))
 	m.exerciseEverything()
 	if m.Close(); pid() == crashed || !gone() {
 		t.Error("want a new server, which Close ends")
@@ -136,9 +130,7 @@ prototype.listen = function (port, ready) { return listen.call(this, port, "127.
 	launch := func() (kill func()) {
 		server := exec.CommandContext(t.Context(), "node", "--require", loopback, script, "streamableHttp")
 		server.Env = append(tools.Environ(), "PORT="+port)
-		if err := server.Start(); err != nil {
-			t.Fatal(err)
-		}
+		must(t, server.Start())
 		kill = func() { _, _ = server.Process.Kill(), server.Wait() }
 		t.Cleanup(kill)
 		if err := eventually(func() bool { // no address of it answers 200, which start waits for
@@ -170,9 +162,7 @@ func TestLiveMCPFilesystem(t *testing.T) {
 	if err == nil {
 		err = os.WriteFile(filepath.Join(folder, "note.txt"), []byte("Buy oat milk."), 0o600)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	m := addLive(t, "files", mcp.Entry{Command: referenceServer(t, "filesystem"), Args: []string{folder}})
 	at := func(name string) string { return fmt.Sprintf(`{"path": %q}`, filepath.Join(folder, name)) }
 	m.expect("files_list_directory", at(""), "note.txt")

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,13 +71,21 @@ type shown struct {
 	fileName, file string
 }
 
+// button returns the place of a button that the message must have.
+func (m shown) button(t *testing.T, label string) int {
+	t.Helper()
+	i := slices.Index(m.buttons, label)
+	if i < 0 {
+		t.Fatalf("%q has the buttons %q, and not %q", m.text, m.buttons, label)
+	}
+	return i
+}
+
 // chatWorld is the server, with a messenger and a model that plays the demo's part unless script answers.
 type chatWorld struct {
 	*hone
 	fakeMessenger
 	model  *llmtest.Server
-	server *exec.Cmd
-	log    string
 	passed map[member]int // how many messages the test has seen in each chat
 
 	hangs atomic.Bool // on all but chat
@@ -88,7 +95,7 @@ type chatWorld struct {
 }
 
 func newChatWorld(t *testing.T, m fakeMessenger, withOwner bool) *chatWorld {
-	w := &chatWorld{fakeMessenger: m, log: filepath.Join(t.TempDir(), "log"), passed: map[member]int{}}
+	w := &chatWorld{fakeMessenger: m, passed: map[member]int{}}
 	var err error
 	w.model, err = llmtest.Start(func(call llmtest.Call) llmtest.Response {
 		w.mu.Lock()
@@ -104,17 +111,11 @@ func newChatWorld(t *testing.T, m fakeMessenger, withOwner bool) *chatWorld {
 		}
 		return demo.Script(call)
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(w.model.Close)
 	w.hone = newHone(t, append(m.settings(withOwner), "HONE_MODEL=openai/scripted", "HONE_BASE_URL="+w.model.URL+"/v1", "TZ=UTC", "PATH=/usr/bin:/bin")...)
 	t.Cleanup(func() {
-		if w.server != nil {
-			if err := w.end(syscall.SIGTERM); err != nil {
-				t.Errorf("the server ended with %v", err)
-			}
-		}
+		w.stop()
 		if t.Failed() {
 			t.Log(w.logged())
 		}
@@ -171,34 +172,9 @@ func (w *chatWorld) setUp(channel string, answers ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-func (w *chatWorld) start() {
-	log, err := os.OpenFile(w.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	defer log.Close()
-	before := strings.Count(w.logged(), "msg=listening")
-	w.server = w.command("serve", "--listen", "127.0.0.1:0")
-	w.server.Stdout, w.server.Stderr = log, log
-	if err := w.server.Start(); err != nil {
-		w.t.Fatal(err)
-	}
-	w.until("the server starts", func() bool { return strings.Count(w.logged(), "msg=listening") > before })
-}
-
-func (w *chatWorld) end(how syscall.Signal) error {
-	server := w.server
-	w.server = nil
-	_ = server.Process.Signal(how)
-	return server.Wait()
-}
+func (w *chatWorld) start() { w.launch("127.0.0.1:0") }
 
 func (w *chatWorld) kill() { _ = w.end(syscall.SIGKILL) }
-
-func (w *chatWorld) logged() string {
-	text, _ := os.ReadFile(w.log)
-	return string(text)
-}
 
 func (w *chatWorld) until(what string, done func() bool) {
 	w.t.Helper()

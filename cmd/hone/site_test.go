@@ -6,11 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,7 +21,6 @@ type site struct {
 	*hone
 	model     *model
 	url, link string
-	stop      func()
 }
 
 func newSite(t *testing.T) *site {
@@ -39,42 +34,19 @@ func newSite(t *testing.T) *site {
 func idleSite(t *testing.T) *site {
 	t.Parallel()
 	m, err := startModel()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(m.Close)
-	s := &site{hone: newHone(t, "HONE_WEB_TOKEN="+siteToken, "TZ=UTC", "PATH=/usr/bin:/bin"), model: m, stop: func() {}}
-	t.Cleanup(func() { s.stop() })
+	s := &site{hone: newHone(t, "HONE_WEB_TOKEN="+siteToken, "TZ=UTC", "PATH=/usr/bin:/bin"), model: m}
+	t.Cleanup(func() {
+		s.stop()
+		if log := s.logged(); strings.Contains(log, siteToken) || strings.Contains(log, "a request failed") {
+			t.Errorf("the server logged:\n%s", log)
+		}
+	})
 	return s
 }
 
-func (s *site) start(address string) {
-	log, err := os.Create(filepath.Join(s.t.TempDir(), "log"))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer log.Close()
-	logged := func() string { text, _ := os.ReadFile(log.Name()); return string(text) }
-	cmd := s.command("serve", "--listen", address)
-	if cmd.Stderr = log; cmd.Start() != nil {
-		s.t.Fatal("the server did not start")
-	}
-	s.stop = func() {
-		s.stop = func() {}
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		if err := cmd.Wait(); err != nil || strings.Contains(logged(), siteToken) || strings.Contains(logged(), "a request failed") {
-			s.t.Errorf("the server ended with %v, and logged:\n%s", err, logged())
-		}
-	}
-	var found []string
-	if eventually(func() bool {
-		found = regexp.MustCompile(`(http://[\d.:]+)/ui/login\S+\n`).FindStringSubmatch(logged())
-		return found != nil
-	}) != nil {
-		s.t.Fatalf("the server gave no link:\n%s", logged())
-	}
-	s.link, s.url = strings.TrimSpace(found[0]), found[1]
-}
+func (s *site) start(address string) { s.url, s.link = s.launch(address) }
 
 // says queues the model's next chat replies.
 func (s *site) says(replies ...llmtest.Response) {
@@ -93,18 +65,14 @@ func (s *site) open(spec, body string, headers ...string) *http.Response {
 	s.t.Helper()
 	method, path, _ := strings.Cut(spec, " ")
 	req, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must(s.t, err)
 	req.Header.Set("Authorization", "Bearer "+siteToken)
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	response, err := (&http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: time.Minute}).RoundTrip(req)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must(s.t, err)
 	return response
 }
 

@@ -83,9 +83,7 @@ func TestLiveRewrittenSkillsPassTheReferenceValidator(t *testing.T) {
 	}
 	for i, front := range fronts {
 		file := filepath.Join(source, fmt.Sprint(i, ".md"))
-		if err := os.WriteFile(file, fmt.Appendf(nil, "---\nname: s%d\n%s\n---\nFirst.\n", i, front), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.WriteFile(file, fmt.Appendf(nil, "---\nname: s%d\n%s\n---\nFirst.\n", i, front), 0o600))
 		h.run("skills", "add", file, "--yes")
 	}
 	if problems := rejected(t, python, h); len(problems) != len(fronts) {

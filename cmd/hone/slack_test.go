@@ -106,11 +106,7 @@ func inSlack(m shown) slackMessage { return m.native.(slackMessage) }
 
 func (f fakeSlack) press(from member, under shown, label string) {
 	f.t.Helper()
-	i := slices.Index(under.buttons, label)
-	if i < 0 {
-		f.t.Fatalf("%q has the buttons %q, and not %q", under.text, under.buttons, label)
-	}
-	f.Press(f.id(from), inSlack(under), inSlack(under).Buttons[i].Value)
+	f.Press(f.id(from), inSlack(under), inSlack(under).Buttons[under.button(f.t, label)].Value)
 }
 
 func (f fakeSlack) shown(in member) (all []shown) {

@@ -15,9 +15,7 @@ import (
 // speaks gives a world its transcription and speech models, and more settings.
 func (w *chatWorld) speaks(t *testing.T, more string, heard ...string) *realtimetest.Server {
 	server, err := realtimetest.Start(realtimetest.Script{Heard: heard})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(server.Close)
 	w.write("secrets.yaml", fmt.Sprintf("api_keys: {local: %s, gemini: %[1]s}", realtimetest.Key))
 	w.write("config.yaml", fmt.Sprintf("transcribe_model: local/ear\nspeech_model: local/mouth\n%s\nproviders:\n  local: {base_url: %s/v1}\n  gemini: {base_url: %[2]s}", more, server.URL))

@@ -72,9 +72,7 @@ func watch(t *testing.T, own string, event any) {
 
 func (v *visitor) do(steps ...chromedp.Action[chromedp.Void]) {
 	v.t.Helper()
-	if err := chromedp.Do(v.ctx, steps...); err != nil {
-		v.t.Fatal(err)
-	}
+	must(v.t, chromedp.Do(v.ctx, steps...))
 }
 
 func (v *visitor) goTo(path string) {

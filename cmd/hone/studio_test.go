@@ -149,9 +149,7 @@ func TestStudioTakesAKeyFilesSchedulesAndANewSkill(t *testing.T) {
 	const key = "key-typed-into-studio"
 	s := newSite(t)
 	work, err := startModel()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer work.Close()
 	work.SetKey(key)
 	v := s.visit()

@@ -32,9 +32,7 @@ import (
 func voiceSite(t *testing.T, protocol string, script realtimetest.Script) (*site, *realtimetest.Server) {
 	s := idleSite(t)
 	provider, err := realtimetest.Start(script)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	// The chain talks through the chat model, which does the tasks too. Its own requests are those with its tools.
 	chat := httptest.NewServer(&httputil.ReverseProxy{ErrorHandler: func(http.ResponseWriter, *http.Request, error) {}, Rewrite: func(r *httputil.ProxyRequest) {
 		body, _ := io.ReadAll(r.In.Body)
@@ -277,9 +275,7 @@ func TestVoicePageWithoutAModelStillHasItsScratchpad(t *testing.T) {
 	}
 	for _, name := range []string{"voice_audio.js", "voice_merge.js"} {
 		script, err := os.ReadFile(filepath.Join("testdata", name))
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		v.runs(string(script))
 	}
 
@@ -337,9 +333,7 @@ func TestVoiceSocketHasLimitsAndCostsNothingUnused(t *testing.T) {
 		"MessageTooBig":    {string(make([]byte, 33<<10))},
 	} {
 		conn, _, err := websocket.Dial(t.Context(), s.url+"/api/v1/voice?session=limits", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + siteToken}}}) //nolint:bodyclose // the library does
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		go func() {
 			for _, m := range messages {
 				_ = conn.Write(t.Context(), map[bool]websocket.MessageType{true: websocket.MessageText, false: websocket.MessageBinary}[m[0] == '{'], []byte(m))

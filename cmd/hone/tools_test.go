@@ -55,9 +55,7 @@ func TestHundredMCPToolsCostNothingAndEachIsReached(t *testing.T) {
 			return llmtest.Response{Text: last.Text}
 		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer server.Close()
 	h := newHone(t, "HONE_MODEL=openai/scripted", "HONE_BASE_URL="+server.URL+"/v1", "PATH="+os.Getenv("PATH"))
 	h.write("config.yaml", "learning:\n  enabled: false\n")

@@ -210,9 +210,7 @@ func TestProviderChangesWithoutARestartAndItsKeyGoesOnlyToItsAddress(t *testing.
 	}
 
 	other, err := startModel()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer other.Close()
 	s.holds(204, "PUT /api/v1/providers/work", jsonOf("base_url", other.URL+"/v1"))
 	s.chat("", "hi")

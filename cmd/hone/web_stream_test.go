@@ -90,9 +90,7 @@ func TestStreamThatBreaksGoesOnWithNothingMissed(t *testing.T) {
 func TestWebSocketSendsApprovesAndStops(t *testing.T) {
 	s := newSite(t)
 	conn, _, err := websocket.Dial(t.Context(), s.url+"/api/v1/ws?session=w", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + siteToken}}}) //nolint:bodyclose // it is the connection
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer func() { _ = conn.CloseNow() }()
 	exchange := func(order string, kind core.EventKind) (e webEvent) {
 		t.Helper()
@@ -101,9 +99,7 @@ func TestWebSocketSendsApprovesAndStops(t *testing.T) {
 			e = webEvent{}
 			err = wsjson.Read(t.Context(), conn, &e)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		return e
 	}
 	exchange(`{"type": "dance"}`, "problem")

@@ -37,9 +37,7 @@ type fakeWhatsApp struct {
 
 func startWhatsApp(t *testing.T) fakeWhatsApp {
 	folder, err := os.MkdirTemp("", "hook") // a socket's path must be short
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	f := fakeWhatsApp{t: t, socket: filepath.Join(folder, "socket")}
 	f.Server = whatsapptest.Start(testBeat, f.socket)
 	t.Cleanup(func() {
@@ -178,9 +176,7 @@ func alter(w *chatWorld, statement string, args ...any) {
 		defer func() { _ = db.Close() }()
 		err = db.Write(func(s data.Store) error { s.Ring(); return s.Exec(statement, args...) })
 	}
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	must(w.t, err)
 }
 
 func TestWhatsAppScenarios(t *testing.T) {
