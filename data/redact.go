@@ -69,7 +69,12 @@ func RedactKeys(text string) string {
 	})
 }
 
-const keyPattern = `\b(sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza|hf_|nvapi-)[\w-]{16,}` +
+// IsEnvFile reports whether a file's name is one under which programs keep their keys.
+func IsEnvFile(name string) bool {
+	return strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") && name != ".env.example"
+}
+
+const keyPattern = `\b(sk-|[sr]k_live_|gsk_|xai-|pplx-|tvly-|glpat-|xapp-|GOCSPX-|ya29\.|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza|hf_|nvapi-)[\w-]{16,}` +
 	`|-----BEGIN [A-Z ]*PRIVATE KEY(-----[\s\w+/=\\:,-]*?-----END [A-Z ]*-----)?|\b\d{8,}:[\w-]{30,}|\beyJ[\w-]{16,}\.[\w-]{16,}(\.[\w-]+)?`
 
 var keyShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(keyPattern) })

@@ -30,6 +30,29 @@ func (db *DB) Snapshot(path string) error {
 	return Move(partial, path)
 }
 
+// RedactSnapshot takes keys out of a Snapshot. Its texts were redacted as they were stored, but only of the keys known then.
+func RedactSnapshot(path string, secrets Secrets) error {
+	db, found := connect(path, ""), false
+	redact := func(text string) string {
+		clean := RedactKeys(secrets.Redact(text))
+		found = found || clean != text
+		return clean
+	}
+	err := db.Write(func(s Store) error {
+		tables, err := s.tables("scopes")
+		for _, t := range tables {
+			for _, column := range t.texts {
+				err = cmp.Or(err, s.sweepColumn(t, column, `?1 = ''`, redact))
+			}
+		}
+		return err
+	})
+	if err == nil && found {
+		err = cmp.Or(db.Rebuild(), db.Exec(`VACUUM`))
+	}
+	return cmp.Or(err, db.Close())
+}
+
 // AnyText reports whether a message or a tool's call or result, in the bytes of a Snapshot, passes a test.
 func AnyText(snapshot []byte, test func(string) bool) (found bool, err error) {
 	if len(snapshot) < headerSize {

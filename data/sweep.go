@@ -80,7 +80,7 @@ func (s Store) Sweep(erase func(string) string) error {
 }
 
 func (s Store) sweepColumn(t table, column, where string, erase func(string) string) error {
-	prose := slices.Contains([]string{"text", "title", "gist", "label", "heads", "reason", "summary", "result", "error", "prompt"}, column)
+	prose := slices.Contains([]string{"text", "material", "title", "gist", "label", "heads", "reason", "summary", "result", "error", "prompt"}, column)
 	if column == t.outbound() { // "I use Telegram" is forgotten, and the reply must still go there
 		whole := erase
 		erase = func(text string) string {

@@ -104,7 +104,11 @@ func (m *Memory) apply(c *Change, told bool) error {
 	if err := m.swap(c.Removed, []Fact{c.Added}); err != nil {
 		return err
 	}
-	return m.log(c, told)
+	err := m.log(c, told)
+	if err != nil && m.takeBack(*c) != nil { // or an error would be told of a fact that is saved
+		return fmt.Errorf("the fact is in %s, but undo will not know of it: %w", c.Added.File, err)
+	}
+	return err
 }
 
 func (m *Memory) log(c *Change, told bool) error {
@@ -189,11 +193,16 @@ func (m *Memory) revert(c Change) error {
 	} else if err != nil {
 		return err
 	}
+	return m.takeBack(c)
+}
+
+// takeBack makes the files as they were before a change.
+func (m *Memory) takeBack(c Change) error {
 	out, back := []Fact{}, slices.Clone(c.Removed)
 	current, _ := m.All() // writing to a file that cannot be read says why
 	for _, fact := range current {
 		back = slices.DeleteFunc(back, func(f Fact) bool { return f.ID == fact.ID })
-		if fact.ID == c.Added.ID {
+		if fact.ID == c.Added.ID && !slices.ContainsFunc(c.Removed, func(f Fact) bool { return f.ID == fact.ID }) { // an edit may change nothing
 			out = append(out, fact)
 		}
 	}

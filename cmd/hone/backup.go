@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hone/core/targets"
 	"hone/core/tasks"
 	"hone/data"
 	"hone/data/backup"
@@ -23,7 +24,7 @@ func (a *app) now() time.Time { return time.Now().In(a.config.Location()) }
 func (a *app) backupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "backup [FILE]", Short: "Save the data folder as one file, even while Hone runs", Args: cobra.MaximumNArgs(1)}
 	cli.JSONFlag(cmd)
-	noKeys := cmd.Flags().Bool("no-keys", false, "leave out secrets.yaml, mcp.json and targets.json")
+	noKeys := cmd.Flags().Bool("no-keys", false, "leave out the files of keys, and redact keys in all the others")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := a.load(); err != nil {
 			return err
@@ -36,12 +37,19 @@ func (a *app) backupCommand() *cobra.Command {
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		saved, err := backup.Write(ctx, db, strings.Join(args, ""), !*noKeys, a.now())
+		o := backup.Options{File: strings.Join(args, ""), NoKeys: *noKeys, Secrets: a.secrets()}
+		places, _ := targets.Load(a.home) // a broken file is left out all the same
+		for _, target := range places {
+			o.Secrets = append(o.Secrets, target.Secrets()...)
+		}
+		saved, err := backup.Write(ctx, db, o, a.now())
 		if err := cmp.Or(err, db.Close()); err != nil {
 			return err
 		}
-		keys := "It holds no keys."
-		if len(saved.Keys) > 0 {
+		keys := "It holds no file of keys."
+		if *noKeys {
+			keys = "It holds no keys that Hone knows, or can tell by their shape."
+		} else if len(saved.Keys) > 0 {
 			keys = fmt.Sprintf("It holds your keys (%s), unencrypted; --no-keys leaves them out.", strings.Join(saved.Keys, ", "))
 		}
 		return a.report(cmd, saved, saved.File, append(saved.Notes, fmt.Sprintf("Saved %d files in %.1f MB. %s", saved.Files, float64(saved.Bytes)/1e6, keys)))

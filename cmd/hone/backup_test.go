@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -86,13 +87,16 @@ func TestRestoreBringsBackEverythingAndKeepsWhatItReplaces(t *testing.T) {
 	h.run("memory", "add", "The bicycle is blue")
 	h.run("memory", "reset", "--yes")
 	h.run("ask", "--session", "rivers", "Name a river")
-	for _, name := range []string{"agents/scout/AGENT.md", "plugins/dice/run", "workspace/a b/ü.txt", "secrets.yaml"} {
+	for _, name := range []string{"agents/scout/AGENT.md", "plugins/dice/run", "workspace/a b/ü.txt", "secrets.yaml", "scratchpad.md", "VOICE.md", "HEARTBEAT.md"} {
 		h.write(name, "# "+name+"\n")
 	}
 	must(t, os.Chmod(h.at("plugins/dice/run"), 0o750), os.Symlink("a b/ü.txt", h.at("workspace/near")), os.Symlink(outside, h.at("workspace/far")),
 		os.Symlink(h.at("skills/proofread"), h.at("workspace/own")), os.WriteFile(outside+"/notes.md", []byte("- The shed is green\n"), 0o600), os.Symlink(outside+"/notes.md", h.at("memory/notes.md")))
+	h.write("targets.json", "[]")
+	must(t, data.WriteFile(outside+"/lib/roll.py", []byte("4")), os.Symlink(outside+"/lib/roll.py", h.at("plugins/dice/roll.py")), os.Symlink(outside+"/lib", h.at("skills/proofread/scripts")),
+		os.Symlink("../home/VOICE.md", h.at("round.md")), os.Symlink(outside+"/unplugged", h.at("skills/away")))
 	file := filepath.Join(t.TempDir(), "saved.tar.gz")
-	h.says(0, "backup "+file, "It holds your keys (secrets.yaml)", "memory/notes.md is a link")
+	h.says(0, "backup "+file, "It holds your keys (secrets.yaml, targets.json)", "memory/notes.md is a link", "/unplugged. Only the link was saved")
 	h.says(1, "backup "+file, "exists already")
 	if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 {
 		t.Fatal(info, err)
@@ -102,6 +106,8 @@ func TestRestoreBringsBackEverythingAndKeepsWhatItReplaces(t *testing.T) {
 	other.says(0, "restore "+file, "Restored")
 	want := h.contents()
 	want["memory/notes.md"], want["workspace/own"] = "-rw-------- The shed is green\n", "-> ../skills/proofread"
+	want["plugins/dice/roll.py"], want["skills/proofread/scripts/roll.py"], want["round.md"] = "-rw-------4", "-rw-------4", "-> VOICE.md"
+	delete(want, "skills/proofread/scripts")
 	if got := other.contents(); !maps.Equal(got, want) {
 		t.Fatalf("got %q\nwant %q", got, want)
 	}
@@ -135,6 +141,58 @@ func TestBackupWithoutKeysLeavesThoseThatAreThere(t *testing.T) {
 	h.says(0, "restore "+files[0])
 	if _, err := os.Stat(other.at("secrets.yaml")); err == nil || !strings.Contains(h.read("secrets.yaml"), "dummy") {
 		t.Fatal("the keys went with the backup, or were lost")
+	}
+}
+
+func TestBackupWithoutKeysHoldsNoneInAnyFile(t *testing.T) {
+	t.Parallel()
+	const own, server, hook, unknown = "zq1own0123456789", "zq2server0123456789", "zq3hook0123456789abcdef", "ghp_zq4unknown0123456789"
+	all := strings.Join([]string{own, server, hook, unknown}, " ")
+	h := scriptedHone(t)
+	h.run("ask", "--session", "early", "Before they were set up: "+all)
+	h.saysTo(own, 0, "ask Look at this")
+	h.write("memory/notes.md", "- The shed is green: "+all+"\n")
+	h.run("memory", "search", "shed")
+	h.write("private/keys", "web_token: "+own+"\napi_keys: {short: zq5}\n")
+	must(t, os.Symlink("private/keys", h.at("secrets.yaml")))
+	h.write("mcp.json", `{"mcpServers": {"s": {"command": "true", "disabled": true, "env": {"TOKEN": "`+server+`"}}}}`)
+	h.run("targets", "add", "team", "webhook", "https://example.invalid/"+hook)
+	for _, name := range []string{"secrets.yaml~", ".secrets.yaml.swp", "backups/by-hand/mcp.json", "plugins/dice/.env", ".git/objects/a"} {
+		h.write(name, "zq6 is a key that Hone never knew")
+	}
+	h.write("plugins/dice/run", "curl "+all)
+	h.write("workspace/large", strings.Repeat("\xff", 4<<20-5)+own+"end")
+	h.run("backup", h.at("workspace/with-keys"))
+
+	file := filepath.Join(t.TempDir(), "saved")
+	h.says(0, "backup --no-keys "+file, "A key in plugins/dice/run is redacted", "plugins/dice/.env is left out", "with-keys is left out")
+	packed, _ := os.ReadFile(file)
+	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	content, _ := io.ReadAll(unzipped)
+	if found := regexp.MustCompile(`[ -~]{0,40}zq\d[ -~]{0,40}`).FindAll(content, 10); found != nil {
+		t.Errorf("%q", found)
+	}
+	other := h.elsewhere()
+	other.run("restore", file)
+	other.says(0, "memory search shed", "The shed is green: [redacted]")
+	other.says(0, "memory search before set up", "Before they were set up: [redacted]")
+	if !strings.HasSuffix(other.read("workspace/large"), "\xff[redacted]end") {
+		t.Error("the large file is not whole")
+	}
+}
+
+func TestFactThatCannotBeLoggedIsNotSaved(t *testing.T) {
+	t.Parallel()
+	h := scriptedHone(t)
+	h.run("memory", "add", "I live in Porto")
+	h.inDatabase(func(s data.Store) error { // as a disk that fills up between the file and the database
+		return s.Exec(`CREATE TRIGGER full BEFORE INSERT ON memory_changes BEGIN SELECT raise(FAIL, 'no room'); END`)
+	})
+	h.says(1, "memory add I live in Braga", "no room")
+	h.says(1, "memory add The shed is green", "no room")
+	if all := fmt.Sprint(h.contents()); strings.Contains(all, "Braga") || strings.Contains(all, "shed is") || strings.Count(all, "Porto") != 1 {
+		t.Fatal(textsIn(h.contents(), "memory/"))
 	}
 }
 

@@ -35,6 +35,15 @@ type Manifest struct {
 	Keys []string `json:"keys"`
 }
 
+// Options says what to save, and where.
+type Options struct {
+	// File is a new file, or a folder for one. Empty is backups/.
+	File string
+	// NoKeys leaves out the files of keys, and redacts Secrets and whatever is shaped like a key in all the others.
+	NoKeys  bool
+	Secrets data.Secrets
+}
+
 // Saved is what came of a backup.
 type Saved struct {
 	Manifest
@@ -46,22 +55,22 @@ type Saved struct {
 }
 
 var (
-	keyFiles = []string{"secrets.yaml", "mcp.json", "targets.json"}
 	// workingFiles may be large, and no row depends on their contents, so no writer waits while they are read.
 	workingFiles = []string{"workspace", "replaced", ".git"}
 	// writers are the locks under which files and rows change together.
 	writers = []string{"import", "erasing", "proposals", "agents", "skills", "memory"}
 )
 
-// Write saves the folder to a new file, or to one in a folder. Without either, it goes to backups/.
-// Other processes may go on, but for changes to skills and memory, which wait until the database is copied.
-func Write(ctx context.Context, db *data.DB, file string, keys bool, now time.Time) (saved Saved, err error) {
-	if file, err = destination(db.Home, file, now); err != nil {
+// Write saves the folder as an archive. Other processes may go on,
+// but for changes to skills and memory, which wait until the database is copied.
+func Write(ctx context.Context, db *data.DB, o Options, now time.Time) (saved Saved, err error) {
+	file, err := destination(db.Home, o.File, now)
+	if err != nil {
 		return saved, err
 	}
 	saved = Saved{File: file, Manifest: Manifest{Format: data.Format(), Made: now.Truncate(time.Second), Keys: []string{}}}
 	for _, name := range keyFiles {
-		if _, err := os.Stat(db.Home.Path(name)); keys && err == nil {
+		if _, err := os.Stat(db.Home.Path(name)); !o.NoKeys && err == nil {
 			saved.Keys = append(saved.Keys, name)
 		}
 	}
@@ -78,7 +87,7 @@ func Write(ctx context.Context, db *data.DB, file string, keys bool, now time.Ti
 	}
 	buffer := bufio.NewWriterSize(out, 1<<20)
 	zipped, _ := gzip.NewWriterLevel(buffer, gzip.BestSpeed) // a valid level
-	p := &packer{ctx: ctx, home: db.Home, Saved: &saved, tar: tar.NewWriter(zipped), work: work}
+	p := &packer{ctx: ctx, home: db.Home, Saved: &saved, noKeys: o.NoKeys, secrets: o.Secrets, others: elsewhere(db.Home), tar: tar.NewWriter(zipped), work: work}
 	packErr := p.pack(db)
 	// The buffer remembers a failed write, which tells that from a failed read.
 	ended := cmp.Or(p.tar.Close(), zipped.Close())
@@ -157,7 +166,10 @@ func (p *packer) pack(db *data.DB) error {
 		return err
 	}
 	err = p.addFolder("", func(name string) bool { return !slices.Contains(workingFiles, name) })
-	if release(); err == nil {
+	if release(); err == nil && p.noKeys {
+		err = data.RedactSnapshot(snapshot, p.secrets)
+	}
+	if err == nil {
 		err = p.addFile(data.Database, snapshot)
 	}
 	if err == nil {

@@ -50,7 +50,9 @@ func replace(ctx context.Context, home data.Home, label string, now time.Time, f
 		p, err = draw(home, append(in, data.Database), append(out, data.Database, data.Database+"-wal", data.Database+"-shm"), label, now)
 	}
 	if err == nil {
-		syscall.Sync() // quicker than syncing each of many small files
+		err = flush(string(stageOf(home)))
+	}
+	if err == nil {
 		text, _ := json.Marshal(p)
 		err = data.WriteFile(planOf(home), text)
 	}
@@ -125,11 +127,32 @@ func resume(home data.Home) error {
 			return fmt.Errorf("the data folder is half replaced, and the next command goes on with that: %w", err)
 		}
 	}
-	syscall.Sync()
+	for _, folder := range []string{p.Kept + "/run", p.Kept, data.Backups, "run", "."} { // all that a move can change
+		if err := syncPath(home.Path(folder)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return data.Unwritable(home.Path(folder), err)
+		}
+	}
 	if err := os.Remove(planOf(home)); err != nil {
 		return err
 	}
 	return resume(home)
+}
+
+// flush returns once all that is in a folder is on the disk. sync(2) only gives it a start, as that reports no
+// failure and on macOS may return early. There fsync(2) ends at the drive's cache, which the last step empties for all.
+func flush(folder string) error {
+	syscall.Sync()
+	err := filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return err
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(syscall.Fsync(int(file.Fd())), file.Close())
+	})
+	return data.Unwritable(folder, cmp.Or(err, syncPath(folder)))
 }
 
 // moves returns the renames that are left to do.

@@ -3,7 +3,9 @@ package backup
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
+	"syscall"
 	"testing"
 	"time"
 
@@ -41,5 +43,20 @@ func TestKillAtAnyStepLeavesTheOldFolderOrTheNew(t *testing.T) {
 				t.Errorf("after %d steps, %s holds %q", done, name, got)
 			}
 		}
+	}
+}
+
+func TestStageThatCannotBeSyncedReplacesNothing(t *testing.T) {
+	home := data.Home(t.TempDir())
+	_, err := replace(t.Context(), home, "before-restore-", time.Now(), func(stage data.Home) (in, out []string, err error) {
+		// A socket stands for a failing disk, as it cannot be opened.
+		return nil, nil, cmp.Or(data.WriteFile(home.Path(data.Database), []byte("old")), data.WriteFile(stage.Path(data.Database), []byte("new")),
+			syscall.Mknod(stage.Path("socket"), syscall.S_IFSOCK|0o600, 0))
+	})
+	if errors.Is(err, syscall.EPERM) {
+		t.Skip(err)
+	}
+	if got, _ := os.ReadFile(home.Path(data.Database)); !errors.Is(err, data.ErrUnwritable) || string(got) != "old" {
+		t.Fatalf("%v, and the database is %q", err, got)
 	}
 }
