@@ -29,6 +29,14 @@ type folder struct {
 	product   Product
 	root      *os.Root
 	workspace string
+	copies    map[string]string // the temporary folder of each database that has been read
+}
+
+func (f *folder) close() {
+	for _, scratch := range f.copies {
+		_ = os.RemoveAll(scratch)
+	}
+	_ = f.root.Close() // it was only read
 }
 
 // openFolder takes a product's folder, or the workspace inside it.
@@ -47,14 +55,17 @@ func openFolder(p Product, dir string, own data.Home) (*folder, error) {
 			err = fmt.Errorf("%s is the folder of %s; run: hone import %s", dir, other.Title, other.Name)
 		}
 	}
-	source, missing := os.Stat(dir)
-	if home, _ := os.Stat(string(own)); missing == nil && os.SameFile(source, home) {
-		err = fmt.Errorf("%s is Hone's own folder; give that of %s", dir, p.Title)
+	source, _ := filepath.EvalSymlinks(dir)
+	for _, part := range []string{"skills", "memory", "agents", ""} {
+		written, _ := filepath.EvalSymlinks(own.Path(part))
+		if inside, _ := filepath.Rel(source, written); source != "" && filepath.IsLocal(inside) {
+			err = fmt.Errorf("%s, of Hone's own folder, lies in %s, which an import must not change; give the folder of %s, or part the two", own.Path(part), dir, p.Title)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{product: p}
+	f := &folder{product: p, copies: map[string]string{}}
 	if f.root, err = os.OpenRoot(dir); err != nil {
 		return nil, fmt.Errorf("%w; give the folder of %s", err, p.Title)
 	}
@@ -188,16 +199,16 @@ func (f *folder) lines(ctx context.Context, name string, visit func(line []byte)
 // rows visits what a query finds. It reads a copy of the database, as SQLite
 // writes beside even one that it only reads, and the newest rows may be in the log.
 func (f *folder) rows(ctx context.Context, name string, queries []string, visit func(chat string, record []byte) error) error {
-	scratch, err := os.MkdirTemp("", "hone-import-")
-	if err != nil {
-		return err
+	if f.copies[name] == "" {
+		scratch, err := os.MkdirTemp("", "hone-import-")
+		if err != nil {
+			return err
+		} else if err := f.snapshot(name, filepath.Join(scratch, "copy")); err != nil {
+			return errors.Join(err, os.RemoveAll(scratch))
+		}
+		f.copies[name] = scratch
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	copied := filepath.Join(scratch, "copy")
-	if err := f.snapshot(name, copied); err != nil {
-		return err
-	}
-	db, err := sql.Open("sqlite3", copied)
+	db, err := sql.Open("sqlite3", filepath.Join(f.copies[name], "copy"))
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func Import(ctx context.Context, agent *core.AgentCore, product Product, o Optio
 	if err != nil {
 		return Report{}, err
 	}
-	defer func() { _ = source.root.Close() }()
+	defer source.close()
 	unlock, err := agent.DB.Home.Lock(ctx, "import")
 	if err != nil {
 		return Report{}, err
@@ -91,7 +91,7 @@ func Import(ctx context.Context, agent *core.AgentCore, product Product, o Optio
 	for _, key := range keys {
 		r.taken[key] = true
 	}
-	r.readSettings(o.Me)
+	r.readSettings(ctx, o.Me)
 	for _, step := range []func(context.Context) error{r.importSkills, r.importMemory, r.importPersona, r.importSchedules, r.importHistory, r.listUnread} {
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			if err = step(ctx); err == nil {
@@ -180,13 +180,21 @@ func (r *run) find(patterns ...string) (names []string) {
 }
 
 // listUnread names what has no place in Hone, the product's untouched templates aside.
-func (r *run) listUnread(context.Context) error {
+func (r *run) listUnread(ctx context.Context) error {
 	for _, u := range r.product.unread {
 		for _, name := range r.find(u.pattern) {
 			text, err := r.text(name)
 			if own, _ := r.ownLines(text); name != "agents/main" && (err != nil || own != nil) {
 				r.leave(r.within(u.pattern), u.why)
 			}
+		}
+	}
+	for _, shelf := range r.product.shelved {
+		for _, name := range r.find(shelf.pattern) {
+			_ = r.rows(ctx, name, shelf.queries, func(_ string, why []byte) error { // an older version has no such table
+				r.leave("conversations", string(why))
+				return nil
+			})
 		}
 	}
 	return nil

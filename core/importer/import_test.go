@@ -252,6 +252,16 @@ func TestWrongFolder(t *testing.T) {
 	}
 }
 
+func TestSourceThatHoneWritesToIsRefused(t *testing.T) {
+	w := newWorld(t, "picoclaw")
+	w.must(os.Symlink(w.dir+"/workspace/memory", w.DB.Home.Path("memory")))
+	source := w.stamps()
+	_, err := Import(t.Context(), w.AgentCore, w.product, Options{Dir: w.dir})
+	if w.expect(fmt.Sprint(err), "must not change"); !maps.Equal(source, w.stamps()) {
+		t.Error("the source changed")
+	}
+}
+
 func TestWhatAProductShipsIsLeftOut(t *testing.T) {
 	w := newWorld(t, "hermes")
 	const shipped, line = "---\ndescription: NEVER\n---\nShipped.\n", "Write NEVER about yourself here."

@@ -14,7 +14,8 @@ type Product struct {
 	workspace   string
 	// settings are read for the time zone, the owner's id, and the keys that must not be copied. The first is the main one.
 	settings []string
-	skills   []string // folders to search for SKILL.md
+	vaults   []archive // further keys
+	skills   []string  // folders to search for SKILL.md
 	persona  []string
 	facts    []factFile
 	notes    []string // one file a day, with the date in its name
@@ -23,6 +24,7 @@ type Product struct {
 	history   []archive
 	schedules []archive
 	unread    []unread
+	shelved   []archive // a record for each conversation that cannot be read, which says why
 }
 
 type factFile struct {
@@ -46,6 +48,7 @@ func Products() []Product {
 	topics := append(slices.Clone(facts), factFile{"@/memory/?[a-z]*.md", memory.Entities}, factFile{"@/memory/?[a-z]*/*.md", memory.Entities})
 	persona := []string{"@/IDENTITY.md", "@/SOUL.md", "@/.AI.md", "@/AGENT.md", "@/AGENTS.md"}
 	heartbeat := unread{"@/HEARTBEAT.md", "a checklist would run unasked; copy what you want to HEARTBEAT.md in Hone's folder"}
+	const openClawDB = "agents/main/agent/openclaw-agent.sqlite"
 	const otherAgent = "it belongs to another agent; only the main one is imported"
 	return []Product{{
 		Name: "hercules", Title: "Hercules", workspace: "data", settings: []string{"appsettings.json"},
@@ -60,10 +63,18 @@ func Products() []Product {
 		},
 	}, {
 		Name: "openclaw", Title: "OpenClaw", Home: ".openclaw", workspace: "workspace",
-		settings: []string{"openclaw.json", ".env", "agents/main/agent/auth-profiles.json"},
-		skills:   []string{"@/skills", "@/.agents/skills", "skills", "agents/main/agent/workshop-skills"},
-		persona:  persona, facts: topics, notes: []string{"@/memory/[0-9]*.md"},
-		history:   []archive{{"agents/main/agent/openclaw-agent.sqlite", []string{openClawHistory}}, {pattern: "agents/main/sessions/*.jsonl"}},
+		settings: []string{"openclaw.json", ".env", "agents/main/agent/auth-profiles.json", "credentials/oauth.json"},
+		vaults: []archive{
+			{openClawDB, []string{`SELECT '', store_json FROM auth_profile_store`}},
+			{"state/openclaw.sqlite", []string{`SELECT '', iif(kind = 'secret', 'password', name) || '=' || value FROM secret_store_entries`}},
+		},
+		shelved: []archive{
+			{openClawDB, []string{`SELECT '', 'OpenClaw has ' || reason || ' them, and keeps them only as archives' FROM session_transcript_archives`}},
+			{openClawDB, []string{`SELECT '', 'OpenClaw has compressed them into cold storage; open them there, and import again' FROM session_transcript_cold_archives`}},
+		},
+		skills:  []string{"@/skills", "@/.agents/skills", "skills", "agents/main/agent/workshop-skills"},
+		persona: persona, facts: topics, notes: []string{"@/memory/[0-9]*.md"},
+		history:   []archive{{openClawDB, []string{openClawHistory}}, {pattern: "agents/main/sessions/*.jsonl"}},
 		schedules: []archive{{"state/openclaw.sqlite", []string{`SELECT '', job_json FROM cron_jobs`}}, {pattern: "cron/jobs.json"}},
 		unread: []unread{
 			heartbeat, {"agents/*", otherAgent}, {"workspace-*", otherAgent}, {"@/TOOLS.md", "it is about OpenClaw's tools"},

@@ -89,12 +89,20 @@ var orcBotWrapping = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^\w+ message from .*?: "(.*?)"(?:$| \[| \(Files: )|^(?:User \(.*?\)|Assistant sent .*?): (.*)`)
 })
 
+// openClawEnvelope matches the sender that an older OpenClaw names only in the text, though all private chats share one conversation.
+var openClawEnvelope = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[\w+ (?:[^\]\n]* id:([^\s\]]+)|(\+\d{7,}))|^Conversation info[^{]*\{[^}]*?"sender_id": *"([^"]+)"`)
+})
+
 // unwrap leaves the role and the bare words in the record, and returns the chat that it names, if any.
 func (m *record) unwrap() (chat string) {
 	switch meta := m.Metadata; {
 	case m.Message != nil:
 		at := m.Timestamp
 		*m = *m.Message
+		if from := openClawEnvelope().FindStringSubmatch(string(m.Content)); from != nil && m.Role == "user" {
+			m.Sender.SenderID = cmp.Or(m.Sender.SenderID, from[1]+from[2]+from[3])
+		}
 		if m.Timestamp = cmp.Or(at, m.Timestamp); m.Sender.SenderID != "" && !m.Sender.SenderIsOwner {
 			chat = "sender:" + m.Sender.SenderID
 		}

@@ -13,6 +13,7 @@ import (
 
 	"hone/core/tasks"
 	"hone/core/tasks/when"
+	"hone/data"
 	"hone/data/search"
 	"hone/skills"
 )
@@ -93,7 +94,9 @@ func (r *run) importSchedules(ctx context.Context) error {
 		}
 	}
 	for _, j := range jobs {
-		r.importJob(ctx, j)
+		if err := r.importJob(ctx, j); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -120,17 +123,17 @@ func (r *run) records(ctx context.Context, name string, s archive, visit func(ch
 	return err
 }
 
-func (r *run) importJob(ctx context.Context, j job) {
+func (r *run) importJob(ctx context.Context, j job) error {
 	c := tasks.Schedule{State: tasks.Paused, Action: tasks.Ask, Text: r.redact(cmp.Or(j.Payload.Message, j.Payload.Text, j.Prompt, j.Task))}
 	what := fmt.Sprintf("schedule %q", search.Clip(cmp.Or(c.Text, string(j.ID)), 50))
 	key := r.key("schedule", cmp.Or(string(j.ID), c.Text+j.Schedule.Expr))
 	var err error
 	switch {
 	case r.known(&r.Schedules, key):
-		return
+		return nil
 	case j.DeclarationKey != "" || j.Payload.Kind == "system_event":
 		r.leave("the schedules that "+r.product.Title+" made for itself", "Hone has its own upkeep")
-		return
+		return nil
 	case j.Payload.Command != "" || j.Script != "":
 		err = errors.New("it runs a command; make it anew with `hone schedules add`, and grant that")
 	case c.Text == "" && len(j.Skills) == 0:
@@ -149,12 +152,15 @@ func (r *run) importJob(ctx context.Context, j job) {
 	if err == nil && !r.DryRun {
 		_, err = r.agent.AddSchedule(ctx, c)
 	}
-	if err != nil {
+	if errors.Is(err, data.ErrUnwritable) || errors.Is(err, data.ErrDamaged) {
+		return err
+	} else if err != nil {
 		r.leave(what, err.Error())
-		return
+		return nil
 	}
 	r.take(&r.Schedules.Imported, key)
 	r.noteDifferences(what, j)
+	return r.commit(nil) // at once, or after a kill each would be added again
 }
 
 func (r *run) noteDifferences(what string, j job) {

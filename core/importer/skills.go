@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"hone/data"
 	"hone/skills"
 	"hone/skills/source"
 )
@@ -137,7 +138,7 @@ func (r *run) withoutKeys(dir string, files []skills.File) (kept []skills.File) 
 	for _, f := range files {
 		name, clean := path.Base(f.Path), []byte(r.redact(string(f.Content)))
 		holds := !bytes.Equal(clean, f.Content)
-		if name == ".env" || strings.HasPrefix(name, ".env.") && name != ".env.example" || holds && !utf8.Valid(f.Content) {
+		if data.IsEnvFile(name) || holds && !utf8.Valid(f.Content) {
 			r.leave(path.Join(dir, f.Path), "keys are not copied")
 			continue
 		} else if holds {

@@ -12,7 +12,7 @@ import (
 )
 
 // stock holds a fingerprint of each line of the products' templates, and of each skill
-// that they ship. TestWriteStock adds those of a folder that a product has just made.
+// that they ship. Its heading names the versions, and says how to add one.
 //
 //go:embed stock.txt
 var stock string

@@ -19,7 +19,9 @@ func TestWriteStock(t *testing.T) {
 		t.Skip("needs -templates")
 	}
 	prints := map[string]bool{}
-	for known := range strings.FieldsSeq(stock) {
+	end := strings.LastIndex(stock, "#")
+	heading := stock[:end+strings.Index(stock[end:], "\n")+1]
+	for known := range strings.FieldsSeq(stock[len(heading):]) {
 		prints[known] = true
 	}
 	err := filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
@@ -37,7 +39,7 @@ func TestWriteStock(t *testing.T) {
 		return err
 	})
 	if err == nil {
-		err = os.WriteFile("stock.txt", []byte(strings.Join(slices.Sorted(maps.Keys(prints)), "\n")+"\n"), 0o600)
+		err = os.WriteFile("stock.txt", []byte(heading+strings.Join(slices.Sorted(maps.Keys(prints)), "\n")+"\n"), 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)
