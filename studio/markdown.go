@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -18,12 +17,6 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"hone/facades/markup"
-)
-
-// Past either of these a text is shown as it is, as the parser's time grows with the square of its nesting.
-const (
-	maxMarkdown = 256 << 10
-	maxLine     = 16 << 10
 )
 
 var (
@@ -41,8 +34,7 @@ var (
 func markdown(source string) template.HTML {
 	var out bytes.Buffer
 	raw := []byte(source)
-	if len(raw) > maxMarkdown || slices.ContainsFunc(strings.Split(source, "\n"), func(line string) bool { return len(line) > maxLine }) ||
-		markdownRenderer().Render(&out, raw, markdownParser().Parse(text.NewReader(raw))) != nil {
+	if len(raw) > markup.MaxText || markdownRenderer().Render(&out, raw, markdownParser().Parse(text.NewReader(raw))) != nil {
 		return template.HTML(`<p class="verbatim">` + template.HTMLEscapeString(source) + `</p>`)
 	}
 	return template.HTML(out.String())
@@ -109,12 +101,13 @@ func anchor(node ast.Node, address string) (start, end string) {
 	return `<a href="` + address + `" title="` + address + `" target="_blank" rel="noopener noreferrer nofollow">`, "</a>"
 }
 
-func wordsOf(node ast.Node, source []byte) (words string) {
+func wordsOf(node ast.Node, source []byte) string {
+	var words strings.Builder
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
 		if piece, isText := child.(*ast.Text); isText {
-			words += markup.Decode(piece.Value(source))
+			words.WriteString(markup.Decode(piece.Value(source)))
 		}
-		words += wordsOf(child, source)
+		words.WriteString(wordsOf(child, source))
 	}
-	return words
+	return words.String()
 }

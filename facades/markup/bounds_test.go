@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/yuin/goldmark/ast"
+	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 )
 
@@ -18,6 +19,7 @@ func TestMarksPastTheBoundsStayText(t *testing.T) {
 		{strings.Repeat(">", 100_000) + "a", ast.KindBlockquote, maxDepth, maxDepth},
 		{strings.Repeat("- ", 100_000) + "a", ast.KindList, maxDepth / 2, maxDepth / 2},
 		{strings.Repeat(strings.Repeat("[a](b) *c* ", 200)+"\n\n", 50), ast.KindLink, 10_000, 10_000},
+		{strings.Repeat("|a|\n|-|\n|`\\|`|\n\n", 3000), gfm.KindTable, maxEscapedPipes, maxEscapedPipes},
 		{strings.Repeat("[a](b) ", 50_000), ast.KindLink, 1, 100},
 	} {
 		count := 0

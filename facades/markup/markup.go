@@ -30,19 +30,21 @@ func NewParser() parser.Parser {
 }
 
 // tables leaves a paragraph as text if its table would have far more cells than it has bytes.
-// Short rows are filled up, so a few kilobytes could ask for millions.
+// Short rows are filled up, so a few kilobytes could ask for millions. Likewise each row may be padded to the longest, or repeat the header.
 type tables struct{}
 
 func (tables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	const spareCells = 256
-	lines, size, columns := paragraph.Lines(), 0, 0
+	lines, size, columns, longest, pipes := paragraph.Lines(), 0, 0, 0, 0
 	for _, segment := range lines.Sliced(0, lines.Len()) {
 		line := segment.Value(reader.Source())
-		if size += len(line); len(bytes.Trim(line, "|-: \t\r\n")) == 0 {
+		pipes += bytes.Count(line, []byte(`\|`))
+		if size, longest = size+len(line), max(longest, len(line)); len(bytes.Trim(line, "|-: \t\r\n")) == 0 {
 			columns = max(columns, bytes.Count(line, []byte("|")))
 		}
 	}
-	if columns*lines.Len() <= size+spareCells {
+	if e := effortOf(pc); columns*lines.Len() <= size+spareCells && longest*lines.Len() <= 32*size && e.escapedPipes+pipes <= maxEscapedPipes {
+		e.escapedPipes += pipes
 		extension.NewTableParagraphTransformer().Transform(paragraph, reader, pc)
 	}
 }

@@ -18,6 +18,9 @@ const maxLink = 500
 
 // Markdown reads a model's answer. HTML in it stays text, and an image becomes a link.
 func Markdown(source string) Text {
+	if len(source) > markup.MaxText {
+		return Plain(source)
+	}
 	d := document{[]byte(markup.Clean(source))}
 	read := d.blocks(markup.NewParser().Parse(text.NewReader(d.source)), "\n\n", "")
 	if strings.TrimSpace(read.String()) == "" {
@@ -39,7 +42,7 @@ func (d document) blocks(parent ast.Node, gap, indent string) Text {
 func (d document) block(n ast.Node, indent string) Text {
 	switch n := n.(type) {
 	case *ast.Heading:
-		return d.inlines(nil, n, Span{Style: Bold})
+		return d.prose(n, Bold)
 	case *ast.List:
 		if n.IsTight {
 			return d.blocks(n, "\n", indent)
@@ -52,12 +55,11 @@ func (d document) block(n ast.Node, indent string) Text {
 		}
 		return Plain(indent + mark + " ").add(d.blocks(n, "\n", indent+"    ")...)
 	case *ast.Blockquote:
-		var quoted Text
-		for _, s := range d.blocks(n, "\n\n", indent) {
-			s.Style |= Quote
-			quoted = quoted.add(s)
+		quoted := d.blocks(n, "\n\n", indent)
+		for i := range quoted {
+			quoted[i].Style |= Quote
 		}
-		return quoted
+		return quoted[:0].add(quoted...)
 	case *ast.FencedCodeBlock:
 		return Listing(string(n.Lines().Value(d.source)), language(n.Language(d.source)))
 	case *ast.CodeBlock:
@@ -75,13 +77,13 @@ func (d document) block(n ast.Node, indent string) Text {
 		for row := n.FirstChild(); row != nil; row = row.NextSibling() {
 			var cells []Text
 			for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-				cells = append(cells, d.inlines(nil, cell, Span{}))
+				cells = append(cells, d.prose(cell, 0))
 			}
 			rows = append(rows, cells)
 		}
 		return Table(rows)
 	}
-	return d.inlines(nil, n, Span{})
+	return d.prose(n, 0)
 }
 
 // language keeps a fence's first word, if it can be the name of a language.
@@ -92,6 +94,11 @@ func language(word []byte) string {
 		}
 	}
 	return string(word)
+}
+
+// prose joins the spans of a paragraph all at once, as joining them one by one would copy the text for each.
+func (d document) prose(n ast.Node, style Style) Text {
+	return Text{}.add(d.inlines(nil, n, Span{Style: style})...)
 }
 
 // inlines appends the children of parent, in the style and with the link of like.
@@ -114,7 +121,7 @@ func (d document) inline(to Text, n ast.Node, s Span) Text {
 	case *ast.Emphasis:
 		if d.multiplies(n) {
 			s.Text = strings.Repeat("*", n.Level)
-			return d.inlines(to.add(s), n, s).add(s)
+			return append(d.inlines(append(to, s), n, s), s)
 		}
 		s.Style |= []Style{Bold, Italic}[n.Level%2]
 		return d.inlines(to, n, s)
@@ -129,7 +136,7 @@ func (d document) inline(to Text, n ast.Node, s Span) Text {
 	case *ast.Link:
 		return d.link(to, n, s, markup.Decode(n.Destination))
 	case *ast.Image:
-		return d.link(to.add(Span{Text: "image: "}), n, s, markup.Decode(n.Destination))
+		return d.link(append(to, Span{Text: "image: "}), n, s, markup.Decode(n.Destination))
 	case *ast.AutoLink: // messengers find bare addresses themselves
 		if s.Text = string(n.Label(d.source)); n.Pos() >= 0 && d.source[n.Pos()] == '<' {
 			s.Text = "<" + s.Text + ">"
@@ -141,7 +148,7 @@ func (d document) inline(to Text, n ast.Node, s Span) Text {
 	default:
 		return d.inlines(to, n, s)
 	}
-	return to.add(s)
+	return append(to, s)
 }
 
 // multiplies reports stars that follow a digit, as in 2*3*4, which would read as 234 without them.
@@ -159,5 +166,5 @@ func (d document) link(to Text, n ast.Node, s Span, address string) Text {
 	if to = d.inlines(to, n, s); address == "" {
 		return to
 	}
-	return to.add(Span{Text: " (" + address + ")"})
+	return append(to, Span{Text: " (" + address + ")"})
 }

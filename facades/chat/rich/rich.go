@@ -64,23 +64,29 @@ func Exact(text, language string) Text {
 func Join(gap string, texts ...Text) (joined Text) {
 	for _, text := range texts {
 		if len(text) > 0 && len(joined) > 0 {
-			joined = joined.add(Span{Text: gap})
+			joined = append(joined, Span{Text: gap})
 		}
-		joined = joined.add(text...)
+		joined = append(joined, text...)
 	}
-	return joined
+	return joined[:0].add(joined...)
 }
 
 // add appends spans, cleaned. Styled neighbours that are alike become one, as messengers count them.
 func (t Text) add(spans ...Span) Text {
+	var run strings.Builder // the text of the last span, once another has joined it
 	for _, s := range spans {
 		last := len(t) - 1
 		switch s.Text = markup.Clean(s.Text); {
 		case s.Text == "":
 		case last >= 0 && s.marked() && s == (Span{s.Text, t[last].Style, t[last].Link, t[last].Language}):
-			t[last].Text += s.Text
+			if run.Len() == 0 {
+				run.WriteString(t[last].Text)
+			}
+			run.WriteString(s.Text)
+			t[last].Text = run.String()
 		default:
 			t = append(t, s)
+			run.Reset()
 		}
 	}
 	return t
@@ -136,10 +142,11 @@ func grid(rows [][]Text) (text string, width int) {
 	}
 	lines := make([]string, len(rows))
 	for r, row := range rows {
+		var line strings.Builder
 		for i, cell := range row {
-			lines[r] += cell.String() + strings.Repeat(" ", widths[i]+2-ansi.StringWidth(cell.String()))
+			line.WriteString(cell.String() + strings.Repeat(" ", widths[i]+2-ansi.StringWidth(cell.String())))
 		}
-		lines[r] = strings.TrimRight(lines[r], " ")
+		lines[r] = strings.TrimRight(line.String(), " ")
 		width = max(width, ansi.StringWidth(lines[r]))
 	}
 	return strings.Join(lines, "\n"), width

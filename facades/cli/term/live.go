@@ -22,11 +22,20 @@ type Live struct {
 	gap     bool   // an empty row goes above open
 	inCode  bool   // open begins with a code fence that has been handed out
 	tried   int    // the length of open when it was last searched for final rows
+	wasted  int    // bytes that were searched and stayed open, less those received since
 
+	drawn         int // bytes that were rendered for previews
 	preview       []string
 	previewed     int // the length of the text that preview shows
 	previewLayout Layout
 }
+
+// Unfinished text is read again and again. These bound that for one reply, in bytes.
+const (
+	maxWasted = 256 << 10
+	maxDrawn  = 2 << 20 // then a preview is the end of the text, as it was written
+	rawTail   = 1024
+)
 
 // due spaces out the work on one very long block. Waiting until it has grown by
 // a fixed share keeps the total cost linear.
@@ -44,10 +53,10 @@ func (v *Live) Write(l Layout, delta string) []string {
 			break
 		}
 		v.open = append(v.open, Clean(string(v.partial))...)
-		v.partial = v.partial[:0]
-		if due(len(v.open), v.tried) {
+		v.wasted, v.partial = max(v.wasted-len(v.partial), 0), v.partial[:0]
+		if due(len(v.open), v.tried) && v.wasted <= maxWasted {
 			rows = append(rows, v.settle(l)...)
-			v.tried = len(v.open)
+			v.tried, v.wasted = len(v.open), v.wasted+len(v.open)
 		}
 	}
 	return rows
@@ -56,9 +65,17 @@ func (v *Live) Write(l Layout, delta string) []string {
 // Tail previews the rows that are not final. The caller must not change them.
 func (v *Live) Tail(l Layout) []string {
 	size := len(v.open) + len(v.partial)
-	if l != v.previewLayout || size != v.previewed && due(size, v.previewed) {
-		v.preview, v.previewed, v.previewLayout = l.Fold(v.rest(l, wholeRunes(v.partial))), size, l
+	var rows []string
+	switch stale := l != v.previewLayout; {
+	case v.drawn <= maxDrawn && (stale || size != v.previewed && due(size, v.previewed)):
+		rows, v.drawn = v.rest(l, wholeRunes(v.partial)), v.drawn+size
+	case v.drawn > maxDrawn && (stale || size-v.previewed >= rawTail/16):
+		text := slices.Concat(v.open[max(len(v.open)-rawTail, 0):], v.partial[max(len(v.partial)-rawTail, 0):])
+		rows = l.verbatim(0, strings.ToValidUTF8(string(text[max(len(text)-rawTail, 0):]), ""))
+	default:
+		return v.preview
 	}
+	v.preview, v.previewed, v.previewLayout = l.Fold(rows), size, l
 	return v.preview
 }
 
