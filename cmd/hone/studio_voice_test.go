@@ -230,12 +230,13 @@ func TestVoicePageApprovesOnScreenKeepsWhatIsTypedMutesAndResumes(t *testing.T) 
 	c.enter("#message", "Say muted\r")
 	c.kept("e muted")
 	before := len(provider.Got().Audio)
-	c.speak("Nobody may hear this.")
 	c.enter("#message", "Say again\r")
 	if c.kept("e again"); len(provider.Got().Audio) != before {
 		t.Error("sound was sent while muted")
 	}
-	c.press("#mute", "")
+	if c.press("#mute", ""); eventually(func() bool { return len(provider.Got().Audio) > before }) != nil {
+		t.Fatal("an open microphone sends nothing, not even its silence")
+	}
 
 	resumed := func(connections int) {
 		t.Helper()
