@@ -81,14 +81,12 @@ func (s Store) Sweep(erase func(string) string) error {
 
 func (s Store) sweepColumn(t table, column, where string, erase func(string) string) error {
 	prose := slices.Contains([]string{"text", "material", "title", "gist", "label", "heads", "reason", "summary", "result", "error", "prompt"}, column)
-	if column == t.outbound() { // "I use Telegram" is forgotten, and the reply must still go there
-		whole := erase
-		erase = func(text string) string {
-			if !strings.Contains(text, " ") && isASCII(text) {
-				return text
-			}
-			return whole(text)
+	inField := func(field, text string) string {
+		// "I use Telegram" is forgotten, and the reply must still go there.
+		if column == t.outbound() && field != "text" && !strings.Contains(text, " ") && isASCII(text) {
+			return text
 		}
+		return erase(text)
 	}
 	rows, err := s.q.Query(fmt.Sprintf(`SELECT %q, %q FROM %q WHERE %[2]q <> '' AND %[4]s`, t.key, column, t.name, where), s.scope)
 	if err != nil {
@@ -101,7 +99,7 @@ func (s Store) sweepColumn(t table, column, where string, erase func(string) str
 		if err := rows.Scan(&key, &text); err != nil {
 			return errors.Join(err, rows.Close())
 		}
-		if erased := eraseIn(text, erase); erased != text && (prose || strings.ContainsAny(text, " \n{[") || !isASCII(text)) {
+		if erased := eraseIn("", text, inField); erased != text && (prose || strings.ContainsAny(text, " \n{[") || !isASCII(text)) {
 			updates = append(updates, []any{erased, key, text})
 		}
 	}
@@ -116,35 +114,35 @@ func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r > 127 })
 }
 
-// eraseIn keeps JSON valid, by erasing in its strings.
-func eraseIn(text string, erase func(string) string) string {
+// eraseIn keeps JSON valid, by erasing in its strings. erase is told the field that holds each.
+func eraseIn(field, text string, erase func(field, text string) string) string {
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(text))
 	if decoder.UseNumber(); !strings.ContainsAny(text[:min(len(text), 1)], `{["`) || !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
-		return erase(text)
+		return erase(field, text)
 	}
 	changed := false
-	var walk func(any) any
-	walk = func(value any) any {
+	var walk func(string, any) any
+	walk = func(field string, value any) any {
 		switch v := value.(type) {
 		case string:
 			if _, err := time.Parse(time.RFC3339, v); err != nil {
-				erased := eraseIn(v, erase)
+				erased := eraseIn(field, v, erase)
 				changed = changed || erased != v
 				return erased
 			}
 		case []any:
 			for i := range v {
-				v[i] = walk(v[i])
+				v[i] = walk(field, v[i])
 			}
 		case map[string]any:
 			for key := range v {
-				v[key] = walk(v[key])
+				v[key] = walk(key, v[key])
 			}
 		}
 		return value
 	}
-	if value = walk(value); !changed {
+	if value = walk(field, value); !changed {
 		return text
 	}
 	encoded, _ := json.Marshal(value) // it came from JSON

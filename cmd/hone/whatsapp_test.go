@@ -327,7 +327,9 @@ func TestWhatsAppCopiesAreErasedWithTheirConversation(t *testing.T) {
 	api.WithholdStatuses()
 	w.start()
 	w.tell(theGuest, strings.TrimSpace(w.run("pair", "guest")), "paired as a guest")
-	w.tell(theGuest, "my dog is called Marzipan", "Heard")
+	w.answers(func(string, llmtest.Call) *llmtest.Response { return &llmtest.Response{Text: "Marzipan"} })
+	w.tell(theGuest, "my dog is called Marzipan", "Marzipan")
+	w.echoes()
 	w.tell(theOwner, "I always book a window", "Heard")
 	w.tell(theOwner, "the quince is ripe", "Heard")
 	if w.settled(); w.holders("Heard: the quince") == nil {

@@ -284,7 +284,7 @@ func TestNoPasswordGoesOutWithoutTLS(t *testing.T) {
 
 func TestARefusedLoginIsNotSoonTriedAgain(t *testing.T) {
 	o := newOffice(t, emailtest.Options{})
-	o.Mailbox.Password = "a wrong one"
+	o.Password = "a wrong one"
 	if err := o.follow(t.Context(), nil, nil); tasks.WaitOf(err) != loginPause*o.Second {
 		t.Errorf("%v has a wait of %v", err, tasks.WaitOf(err))
 	}
