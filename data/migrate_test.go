@@ -17,7 +17,10 @@ func withNext(statements string) []fs.FS {
 func TestUpgradeSavesTheOldDatabaseAndIsWholeOrNothing(t *testing.T) {
 	home := Home(t.TempDir())
 	db, err := Open(home)
-	if err != nil || cmp.Or(db.Exec(`INSERT INTO seen (key) VALUES ('a')`), db.Close()) != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmp.Or(db.Exec(`INSERT INTO seen (key) VALUES ('a')`), db.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := open(home, withNext(`DELETE FROM seen; SELECT nonsense`)); err == nil || !strings.Contains(err.Error(), "next.sql") {
@@ -47,7 +50,10 @@ func TestUpgradeSavesTheOldDatabaseAndIsWholeOrNothing(t *testing.T) {
 func TestNoUpgradeWithoutItsCopy(t *testing.T) {
 	home := Home(t.TempDir())
 	db, err := Open(home)
-	if err != nil || cmp.Or(db.Close(), WriteFile(home.Path(Backups), nil)) != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmp.Or(db.Close(), WriteFile(home.Path(Backups), nil)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := open(home, withNext(`DROP TABLE seen`)); !errors.Is(err, ErrUnwritable) {

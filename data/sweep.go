@@ -1,9 +1,11 @@
 package data
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -163,7 +165,7 @@ func (db *DB) Purge() error {
 	}
 	if err == nil {
 		var busy, frames, moved int
-		_, err = All(db.Store, func(*struct{}) []any { return []any{&busy, &frames, &moved} }, `PRAGMA wal_checkpoint(TRUNCATE)`)
+		_, err = db.Row([]any{&busy, &frames, &moved}, `PRAGMA wal_checkpoint(TRUNCATE)`)
 		if busy != 0 {
 			err = errors.New("another program is reading it")
 		}
@@ -173,3 +175,11 @@ func (db *DB) Purge() error {
 	}
 	return nil
 }
+
+// LastErasure changes whenever any process has erased words, so that another can drop what it holds of them in memory.
+func (h Home) LastErasure() string {
+	mark, _ := os.ReadFile(h.Path("run", "erased")) // there is none before the first
+	return string(mark)
+}
+
+func (h Home) noteErasure() error { return WriteFile(h.Path("run", "erased"), []byte(rand.Text())) }

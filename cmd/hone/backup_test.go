@@ -25,37 +25,8 @@ import (
 	"hone/facades/email/emailtest"
 )
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := cmp.Or(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// says runs a command that must end with an exit code, and print each of some texts on either stream.
-func (h *hone) says(code int, command string, wants ...string) string {
-	h.t.Helper()
-	return h.saysTo("", code, command, wants...)
-}
-
-// saysTo is says with standard input.
-func (h *hone) saysTo(input string, code int, command string, wants ...string) string {
-	h.t.Helper()
-	cmd := h.command(strings.Fields(command)...)
-	cmd.Stdin = strings.NewReader(input)
-	out, _ := cmd.CombinedOutput()
-	for _, want := range append(wants, "") {
-		if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), want) {
-			h.t.Fatalf("hone %.100s: %v, want exit %d and %q, in\n%.3000s", command, cmd.ProcessState, code, want, out)
-		}
-	}
-	return string(out)
-}
-
 // elsewhere is the same set-up with a data folder that does not exist yet.
 func (h *hone) elsewhere() *hone { return newHone(h.t, h.env[:len(h.env):len(h.env)]...) }
-
-func (h *hone) at(name string) string { return filepath.Join(h.home, name) }
 
 // contents describes every file and link but for the database and what is rebuilt.
 func (h *hone) contents() map[string]string {
@@ -72,13 +43,6 @@ func (h *hone) contents() map[string]string {
 		return nil
 	})
 	return found
-}
-
-func (h *hone) inDatabase(change func(data.Store) error) {
-	h.t.Helper()
-	db, err := data.Open(data.Home(h.home))
-	must(h.t, err)
-	must(h.t, db.Write(change), db.Close())
 }
 
 func TestRestoreBringsBackEverythingAndKeepsWhatItReplaces(t *testing.T) {

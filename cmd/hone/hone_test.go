@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"net/http"
@@ -161,4 +162,40 @@ func (h *hone) serve() string {
 	h.t.Cleanup(h.stop)
 	url, _ := h.launch("127.0.0.1:0")
 	return url
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := cmp.Or(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// says runs a command that must end with an exit code, and print each of some texts on either stream.
+func (h *hone) says(code int, command string, wants ...string) string {
+	h.t.Helper()
+	return h.saysTo("", code, command, wants...)
+}
+
+// saysTo is says with standard input.
+func (h *hone) saysTo(input string, code int, command string, wants ...string) string {
+	h.t.Helper()
+	cmd := h.command(strings.Fields(command)...)
+	cmd.Stdin = strings.NewReader(input)
+	out, _ := cmd.CombinedOutput()
+	for _, want := range append(wants, "") {
+		if cmd.ProcessState.ExitCode() != code || !strings.Contains(string(out), want) {
+			h.t.Fatalf("hone %.100s: %v, want exit %d and %q, in\n%.3000s", command, cmd.ProcessState, code, want, out)
+		}
+	}
+	return string(out)
+}
+
+func (h *hone) at(name string) string { return filepath.Join(h.home, name) }
+
+func (h *hone) inDatabase(change func(data.Store) error) {
+	h.t.Helper()
+	db, err := data.Open(data.Home(h.home))
+	must(h.t, err)
+	must(h.t, db.Write(change), db.Close())
 }

@@ -57,11 +57,12 @@ func listFacts(_ context.Context, c *Chat, _ []string) (Reply, error) {
 	facts, problems := c.notes().All()
 	reply := listing(facts, "Nothing yet.", []string{"Id", "File", "Date", "Source", "Fact"}, func(f memory.Fact) []string {
 		date, source := f.Date.Format(time.DateOnly), "added"
-		if f.ByHand() {
+		switch {
+		case f.ByHand():
 			date, source = "", "by hand"
-		} else if f.Turn != 0 {
+		case f.Turn != 0:
 			source = fmt.Sprintf("turn %d", f.Turn)
-		} else if f.From != "" {
+		case f.From != "":
 			source = f.From
 		}
 		return []string{f.ID, string(f.File), date, source, search.Clip(f.Text, 200)}

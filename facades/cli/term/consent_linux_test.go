@@ -95,6 +95,29 @@ func TestConsentIsGivenOnlyOnPurpose(t *testing.T) {
 	}
 }
 
+func TestOnlyAYesAfterTheQuestionConfirms(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		want          bool
+	}{
+		{"", "y\n", true},
+		{"", " Yes\n", true},
+		{"", "\n", false},
+		{"", "yesterday\n", false},
+		{"y\n", "\n", false},
+	} {
+		p := openPTY(t)
+		p.press(c.before)
+		p.readTo(strings.ReplaceAll(c.before, "\n", "\r\n"))
+		answer := make(chan bool, 1)
+		go func() { answer <- Confirm(t.Context(), "Go on?", p.hone, NewPlain(p.hone)) }()
+		p.readTo("Go on? [y/N] ")
+		if p.press(c.after); <-answer != c.want {
+			t.Errorf("%+v was answered otherwise", c)
+		}
+	}
+}
+
 func TestExpiredQuestionDeniesAndLeavesTheNextItsAnswer(t *testing.T) {
 	p := openPTY(t)
 	ctx, cancel := context.WithCancel(t.Context())
