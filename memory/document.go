@@ -67,9 +67,8 @@ func (m *Memory) extend(name, heading, more string) error {
 		return err
 	}
 	raw, err := os.ReadFile(m.Path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return data.WriteFile(m.Path(name), []byte("# "+heading+"\n\n"+more))
-	} else if err != nil {
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
 		return err
 	}
 	d, err := parseDocument(raw)
@@ -87,6 +86,8 @@ func (m *Memory) extend(name, heading, more string) error {
 	added := d.encode(strings.ReplaceAll(more, "\n", d.ending))
 	if len(raw)+len(added) > maxFileSize { // or none of it could be read
 		return fmt.Errorf("%s would be %w; move some of it to another file", m.Path(name), data.TooLarge(maxFileSize))
+	} else if missing {
+		return data.WriteFile(m.Path(name), added)
 	}
 	return appendTo(m.Path(name), added)
 }

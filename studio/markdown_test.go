@@ -22,7 +22,7 @@ func TestMarkdownKeepsItsMeaningAndNothingThatLoads(t *testing.T) {
 		"[a](/api/v1/files) [b](//x.te)": "<p>a b</p>",
 		"see www.example.com":            `href="http://www.example.com"`,
 		"a|b|c\n-|-|-\n1":                "<td>1</td>\n<td></td>",
-		strings.Repeat(">", 300_000):       `<p class="verbatim">&gt;`,
+		strings.Repeat(">", 300_000):     `<p class="verbatim">&gt;`,
 	} {
 		if got := string(markdown(source)); !strings.Contains(got, want) {
 			t.Errorf("%.40q gave %.200q, without %q", source, got, want)

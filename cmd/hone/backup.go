@@ -78,7 +78,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			notes = append(notes, "What it replaced is in "+done.Kept)
 		}
 		if len(done.Keys) == 0 {
-			notes = append(notes, "The backup holds no keys, so any in the folder were left as they are.")
+			notes = append(notes, "The backup holds no keys, so secrets.yaml, mcp.json and targets.json were left as they are.")
 		}
 		return a.report(cmd, done, fmt.Sprintf("Restored %s as it was on %s.", a.home, done.Made.Format("2 January 2006 at 15:04")), notes)
 	}

@@ -136,6 +136,7 @@ func fillTools(h *hone) {
 	must(h.t, os.Chmod(h.at("plugins/dice/run"), 0o700))
 	h.write("mcp.json", `{"mcpServers": {"sample": {"command": "true", "disabled": true}}}`+"\n")
 	h.run("allow", "tool", "dice")
+	h.run("targets", "add", "sample", "webhook", "https://example.invalid/not-a-real-hook")
 	h.run("ask", `Call write_file {"path": "list.txt", "content": "one"}`)
 	h.run("ask", "--session", "edit", `Call edit_file {"path": "list.txt", "old": "one", "new": "two"}`)
 	h.run("sessions", "delete", "edit", "--yes") // the tool's result names the folder

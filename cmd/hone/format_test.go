@@ -107,6 +107,7 @@ func (h *hone) readBack() {
 		{"schedules", "water the plants", "stretch", "check the trail", "paused"},
 		{"tasks", "schedule"},
 		{"tools", "dice"},
+		{"targets", "sample", "webhook"},
 		{"allow", "dice"},
 		{"pair list", fmt.Sprint(int(theOwner)), fmt.Sprint(int(theGuest))},
 	} {

@@ -14,15 +14,19 @@ import (
 	"hone/data"
 )
 
-// capped gives each command 3 GB of addresses and 10 seconds of CPU. The race detector needs far more of both.
 func capped(t *testing.T) *hone {
 	h := scriptedHone(t)
+	h.cap()
+	return h
+}
+
+// cap gives each command 3 GB of addresses and 10 seconds of CPU. The race detector needs far more of both.
+func (h *hone) cap() {
 	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		h.limited("-t 100")
 	} else {
 		h.limited("-v 3000000", "-t 10")
 	}
-	return h
 }
 
 func numbered(format string, count int) string {

@@ -77,7 +77,7 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	for errors.Is(err, bufio.ErrBufferFull) {
 		_, err = r.ReadSlice('\n')
 	}
-	return nil, fmt.Errorf("the line is %w of %d KiB", data.ErrTooLarge, maxLine>>10)
+	return nil, fmt.Errorf("the line is %w", data.TooLarge(int64(r.Size())))
 }
 
 // label is an id written as a string or as a number.

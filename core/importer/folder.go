@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -20,7 +19,10 @@ import (
 	"hone/data"
 )
 
-const maxFile = 64 << 20 // of a file that is read whole
+const (
+	maxFile     = 64 << 20 // of JSON that is read whole
+	maxMarkdown = 16 << 20 // as of Hone's own memory files
+)
 
 var errOutside = errors.New("it is a link that is absolute or leads out of the folder; put a copy in its place")
 
@@ -158,7 +160,11 @@ func (f *folder) text(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := data.Text(file, maxFile)
+	limit := int64(maxFile)
+	if path.Ext(name) == ".md" {
+		limit = maxMarkdown
+	}
+	text, err := data.Text(file, limit)
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("not plain text; save it as UTF-8")
 	}
@@ -180,20 +186,29 @@ func (f *folder) lines(ctx context.Context, name string, visit func(line []byte)
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
 	var first error
-	bad, lines := 0, bufio.NewScanner(data.Decode(file))
-	lines.Buffer(nil, maxFile)
-	for number := 1; ctx.Err() == nil && lines.Scan(); number++ {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
-			if err := visit(line); err != nil {
-				bad, first = bad+1, cmp.Or(first, fmt.Errorf("line %d: %w", number, err))
-			}
+	bad, lines := 0, bufio.NewReaderSize(data.Decode(file), int(min(2*info.Size()+64<<10, maxFile))) // UTF-16 may grow, as may the file
+	for number, done := 1, false; !done && ctx.Err() == nil; number++ {
+		line, err := readLine(lines)
+		if done = errors.Is(err, io.EOF); err != nil && !done && !errors.Is(err, data.ErrTooLarge) {
+			return err
+		} else if len(line) > 0 {
+			err = visit(line)
+		} else if done {
+			break
+		}
+		if err != nil {
+			bad, first = bad+1, cmp.Or(first, fmt.Errorf("line %d: %w", number, err))
 		}
 	}
 	if bad > 1 {
 		first = fmt.Errorf("%w (%d lines are bad)", first, bad)
 	}
-	return cmp.Or(lines.Err(), first)
+	return first
 }
 
 // rows visits what a query finds. It reads a copy of the database, as SQLite

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"hone/core/agents"
+	"hone/data"
 	"hone/data/search"
 	"hone/memory"
 )
@@ -113,7 +115,10 @@ func (r *run) importMemory(ctx context.Context) error {
 	if r.DryRun || len(facts) == 0 {
 		return nil
 	}
-	if err := r.agent.Memory.Import(ctx, facts); err != nil {
+	if err := r.agent.Memory.Import(ctx, facts); errors.Is(err, data.ErrTooLarge) {
+		r.broken("memory", err) // the next run knows what did fit by its text
+		r.fresh, r.Facts.Imported, r.Notes.Imported = nil, 0, 0
+	} else if err != nil {
 		return err
 	}
 	_ = r.agent.Memory.Refresh() // to spare the next turn, which tells of a broken file

@@ -93,6 +93,7 @@ func (r *run) ownLines(text string) (lines []string, dropped int) {
 		switch fenced = fenced != fence; {
 		case depth > 0 && !fenced:
 			waiting = append(slices.DeleteFunc(waiting, func(l label) bool { return l.depth >= depth }), label{depth, line})
+		case bare == "" && len(lines) > 0 && lines[len(lines)-1] == line:
 		case fence || len(words(bare)) == 0:
 			lines = append(lines, line)
 		case r.isStock(bare) || unfilled(bare):

@@ -235,6 +235,10 @@ func TestListingAndSearchingSkipDotFolders(t *testing.T) {
 		w.gives("search_files", args{"pattern": pattern}, want)
 	}
 	w.gives("search_files", args{"pattern": "budget", "path": ".results/1.txt"}, ".results/1.txt:1: budget")
+	w.put(".results/2.txt", strings.Repeat("x", 16<<10-3)+"needle"+strings.Repeat("x", 40<<10)+"needle") // across the end of a window
+	if got := w.run("search_files", args{"pattern": "needle", "path": ".results/2.txt"}); strings.Count(got, "needle") != 2 {
+		t.Errorf("got %q", got)
+	}
 	for i := range 400 {
 		w.put(fmt.Sprintf("many/file-%d.txt", i), "hay")
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"hone/core/tools"
@@ -20,6 +21,7 @@ const (
 	searchEntries  = 20000
 	searchBytes    = 128 << 20
 	searchFile     = 4 << 20
+	searchTime     = 30 * time.Second
 	matchesPerFile = 5
 	snippetBytes   = 200
 )
@@ -60,7 +62,13 @@ func prepareSearch(env tools.Env, args searchArgs) (tools.Call, error) {
 	action := tools.Action{Effect: tools.Reads, Summary: summary, Detail: t.Path + "\n" + args.Pattern}
 	return t.call(action, func(ctx context.Context, t target) (tools.Result, error) {
 		s := &search{target: t, pattern: pattern, glob: strings.ToLower(strings.TrimPrefix(args.Pattern, "**/"))}
-		return s.report(s.start(ctx))
+		bounded, cancel := context.WithTimeout(ctx, searchTime) // an expression may take microseconds for each byte
+		defer cancel()
+		err := s.start(bounded)
+		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+			err = errEnough
+		}
+		return s.report(err)
 	}), nil
 }
 
@@ -171,7 +179,7 @@ func (s *search) scan(ctx context.Context, shown, text string, limit int) error 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		for _, at := range s.matches(strings.TrimSuffix(line, "\n")) {
+		for _, at := range s.matches(ctx, strings.TrimSuffix(line, "\n")) {
 			if found++; found > limit {
 				return s.add(printable(shown) + ": more matches; give it as path to see them")
 			}
@@ -181,14 +189,19 @@ func (s *search) scan(ctx context.Context, shown, text string, limit int) error 
 		}
 		before += countLines(line)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // matches returns where a line matches: once, or in a long line once for each snippet.
-func (s *search) matches(line string) (starts []int) {
-	for _, match := range s.pattern.FindAllStringIndex(line, 1000) {
-		if match[0] < len(line) && (starts == nil || match[0]-starts[len(starts)-1] > snippetBytes) {
-			starts = append(starts, match[0])
+// A very long one is read in overlapping windows, as matching cannot be interrupted.
+func (s *search) matches(ctx context.Context, line string) (starts []int) {
+	const window, overlap, most = 16 << 10, 1 << 10, 1000
+	for from, to := 0, 0; to < len(line) && len(starts) < most && ctx.Err() == nil; from += window - overlap {
+		to = min(from+window, len(line))
+		for _, match := range s.pattern.FindAllStringIndex(line[from:to], most) {
+			if at := from + match[0]; at < to && (starts == nil || at-starts[len(starts)-1] > snippetBytes) {
+				starts = append(starts, at)
+			}
 		}
 	}
 	return starts

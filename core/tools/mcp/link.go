@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"hone/data"
 )
 
 const (
@@ -203,6 +206,8 @@ func (l *link) explain(err error) string {
 	reason := secrets.Redact(err.Error())
 	if errors.Is(err, context.DeadlineExceeded) {
 		reason = "it gave no answer in time"
+	} else if strings.Contains(reason, "body too large") || strings.Contains(reason, "SSE event exceeded") { // the SDK keeps only the words
+		reason = "it sent a message " + data.TooLarge(maxMessage).Error()
 	}
 	if l.remote != nil {
 		return reason + l.remote.advice()
