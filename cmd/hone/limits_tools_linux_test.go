@@ -88,7 +88,7 @@ func hostileSite(h *hone) string {
 		case "json":
 			w.Header().Set("Content-Type", "application/json")
 			endlessly(w, "[")
-		default:
+		case "deep", "cells", "pdf", "links":
 			endlessly(w, map[string]string{"deep": "<div>a", "cells": "<table><tr>" + strings.Repeat("<td colspan=999 rowspan=999>a", 99) + "</table>", "pdf": "%PDF-1.4\n", "links": "<a href=/a><b>a</a>"}[kind])
 		}
 	}))

@@ -54,7 +54,7 @@ func (r *run) readSettings(ctx context.Context, me []string) {
 // keysIn finds keys by the name of their setting, by their place in an address, and by their look.
 func keysIn(text string) (keys []string) {
 	const digits = "0123456789"
-	named := regexp.MustCompile(`(?i)(?:keys?|token|secret|(pass(?:word|wd|phrase)?))` + assigned + `((?:[a-z]{4} ){3}[a-z]{4}\b|[^\s"',\]]{8,})`)
+	named := regexp.MustCompile(`(?i)(?:keys?|token|secret|(pass(?:word|wd|phrase)|_pass))` + assigned + `((?:[a-z]{4} ){3}[a-z]{4}\b|[^\s"',\]]{8,})`)
 	reference := regexp.MustCompile(`:$|^\$[{A-Z]|^[A-Z]+(_[A-Z0-9]+)+$`) // the next setting, or a variable that holds the key
 	for _, m := range named.FindAllStringSubmatch(text, -1) {
 		if !reference.MatchString(m[2]) && (m[1] != "" || strings.ContainsAny(m[2], digits) || len(m[2]) >= 16) {
