@@ -15,6 +15,7 @@ import (
 	"hone/core/tasks"
 	"hone/data"
 	"hone/data/backup"
+	"hone/data/wording"
 	"hone/facades/cli"
 	"hone/facades/command"
 )
@@ -52,7 +53,7 @@ func (a *app) backupCommand() *cobra.Command {
 		} else if len(saved.Keys) > 0 {
 			keys = fmt.Sprintf("It holds your keys (%s), unencrypted; --no-keys leaves them out.", strings.Join(saved.Keys, ", "))
 		}
-		return a.report(cmd, saved, saved.File, append(saved.Notes, fmt.Sprintf("Saved %d files in %.1f MB. %s", saved.Files, float64(saved.Bytes)/1e6, keys)))
+		return a.report(cmd, saved, saved.File, append(saved.Notes, fmt.Sprintf("Saved %s in %s. %s", wording.Count(saved.Files, "file"), wording.Size(saved.Bytes), keys)))
 	}
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 	"hone/core"
 	"hone/core/tasks"
 	"hone/core/tools/shell"
+	"hone/data/wording"
 	"hone/facades/cli"
 	"hone/facades/command"
 	"hone/memory"
@@ -97,14 +98,18 @@ func examineFolder(ctx context.Context, agent *core.AgentCore) []setup.Finding {
 			findings = append(findings, finding("memory", "", err))
 		}
 	}
-	findings = append(findings, finding("memory", fmt.Sprintf("%d facts", facts), nil))
+	findings = append(findings, finding("memory", wording.Count(facts, "fact"), nil))
 	_ = agent.Memory.Refresh() // so that no turn waits for it; its problems are named above
 	return findings
 }
 
 func examineQueue(agent *core.AgentCore) (findings []setup.Finding) {
 	waiting, err := tasks.List(agent.DB.Store)
+	learning := 0
 	for _, task := range waiting {
+		if task.Priority == tasks.Background {
+			learning++
+		}
 		// A reply that has given up is past mending: its chat may have blocked the bot.
 		if task.Error != "" && task.Priority != tasks.Background && !task.GaveUp() {
 			findings = append(findings, finding("queue", "", fmt.Errorf("a %s task is failing: %s. Once that is fixed, run `hone tasks retry %d`", task.Kind, task.Error, task.ID)))
@@ -112,5 +117,5 @@ func examineQueue(agent *core.AgentCore) (findings []setup.Finding) {
 			err = fmt.Errorf("a %s task failed: %s. Once that is fixed, run `hone reflect`", task.Kind, task.Error)
 		}
 	}
-	return append(findings, finding("learning", fmt.Sprintf("%d tasks waiting", len(waiting)), err))
+	return append(findings, finding("learning", wording.Count(learning, "task")+" waiting", err))
 }

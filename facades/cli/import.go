@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hone/core/importer"
+	"hone/data/wording"
 	"hone/facades/cli/term"
 	"hone/facades/command"
 )
@@ -130,7 +131,7 @@ func (c *CLI) importChat() *cobra.Command {
 		if err == nil && counts.Bad > 0 {
 			err = fmt.Errorf("%d of the lines could not be imported; fix them and import the file again, which adds no duplicates", counts.Bad)
 		}
-		summary := fmt.Sprintf("Imported %d messages; %d were already there.", counts.Imported, counts.Known)
+		summary := fmt.Sprintf("Imported %s, and skipped %d already there.", wording.Count(counts.Imported, "message"), counts.Known)
 		return errors.Join(c.Show(cmd, command.Reply{Data: counts, Blocks: []command.Block{{Text: summary}}}), err)
 	})
 	return cmd

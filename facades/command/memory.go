@@ -19,7 +19,7 @@ import (
 func memoryCommands() []Command {
 	return []Command{
 		{Name: "memory show", For: Guests, Help: "Show what Hone remembers", Lists: true, Run: showMemory},
-		{Name: "memory add", For: Guests, Args: "FACT...", Help: "Remember a fact; begin with preference: or entity: to file it there", Lists: true, Run: addMemory},
+		{Name: "memory add", For: Guests, Args: "FACT...", Help: "Remember a fact; begin with preference:, entity: or lesson: to file it there", Lists: true, Run: addMemory},
 		{Name: "memory list", For: Guests, Help: "List the facts, with their ids and sources", Lists: true, Run: listFacts},
 		{Name: "memory edit", For: Guests, Args: "FACT-ID TEXT...", Help: "Give a fact new words", Lists: true, Run: editFact},
 		{Name: "memory history", For: Guests, Help: "List what was saved and replaced", Lists: true, Run: memoryHistory},
