@@ -72,7 +72,7 @@ func (a *AgentCore) runsUnasked(t tasks.Task) bool {
 	} else if t.Kind == embedTask {
 		return a.Models().Embedding.Embedder != nil // or else it is left to a process that has the model
 	}
-	return t.Kind == sendTask+TargetChannel || background(t) && (a.Learning.Enabled || t.Kind == summaryTask) && a.Models().Err == nil
+	return t.Kind == sendTask+TargetChannel || background(t) && (a.Learning.Enabled || t.Kind == summaryTask || t.Kind == routerTask) && a.Models().Err == nil
 }
 
 // runner returns the runner of background work. asked says that the owner is waiting for it.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"hone/core/tasks"
@@ -42,10 +43,15 @@ func (a *AgentCore) recordRoute(s data.Store, t *turn) error {
 			return err
 		}
 	}
+	if t.route.Patched { // the wait gathers several changes into one training
+		if err := tasks.Ensure(s, routerTask, 0, a.Now().Add(time.Minute)); err != nil {
+			return err
+		}
+	}
 	return t.routing.fresh.store(s)
 }
 
-// trainRouters finishes the embedding of examples that a turn had no time for.
+// trainRouters does the training and embedding that a turn had no time for.
 func (a *AgentCore) trainRouters(ctx context.Context) (err error) {
 	for _, agent := range append(a.Agents.Names(), "") {
 		err = cmp.Or(err, a.For(agent).trainRouter(ctx))

@@ -24,7 +24,7 @@ import (
 const folderLock = "skills"
 
 const (
-	// manySkills is how many are worth a watch, or a core of their own to stamp them.
+	// manySkills is how many are worth a watch, a further core to stamp them, and a patch to the router.
 	manySkills = 200
 	// shortLived is the most scans of a single command, which a watch would only slow.
 	shortLived = 2
@@ -43,6 +43,7 @@ type Library struct {
 
 	training sync.Mutex // many sessions may find the router stale at once
 	trained  atomic.Pointer[model]
+	patch    atomic.Pointer[patch]
 }
 
 // Entry is what listing and routing need of a skill, without its body.

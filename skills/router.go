@@ -50,6 +50,7 @@ type Route struct {
 	Shortlist []Candidate // best first
 	Threshold float64     // the score that a match takes; 0 when nothing was scored
 	Embedded  bool        // embeddings took part
+	Patched   bool        // the router is due to be trained
 }
 
 // Meaning is an embedding model. Its zero value is none.
@@ -68,7 +69,7 @@ func (c *Catalog) Routable(request search.Request) bool {
 }
 
 // Route matches a request to the skills, with no call to a chat model. vector is the embedding of
-// its Wording, or nil. The router is trained first if skills or history have changed enough.
+// its Wording, or nil. The router is trained first if skills or history have changed enough, unless the skills are many.
 // With an error comes the verdict of the phrases alone.
 func (l *Library) Route(ctx context.Context, catalog *Catalog, request search.Request, vector []float32, meaning Meaning) (Route, error) {
 	if !catalog.Routable(request) {
@@ -77,11 +78,19 @@ func (l *Library) Route(ctx context.Context, catalog *Catalog, request search.Re
 	if vector == nil {
 		meaning.Embed = nil
 	}
+	features := search.Features(request.Wording)
+	if p := l.patched(ctx, catalog, meaning); p != nil {
+		if scored, err := p.score(features, vector); err == nil {
+			route := scored.route(catalog.Entries, request)
+			route.Patched = true
+			return route, nil
+		}
+	}
 	m, err := l.model(ctx, catalog, meaning, false)
 	if err != nil {
 		return catalog.Route(request), err
 	}
-	scored, err := m.score(search.Features(request.Wording), vector)
+	scored, err := m.score(features, vector)
 	if err != nil {
 		return catalog.Route(request), err
 	}

@@ -52,7 +52,7 @@ func (l *Library) Train(ctx context.Context, catalog *Catalog, meaning Meaning) 
 		return err
 	}
 	if meaning.Embed != nil { // ahead of the lock, so that turns go on meanwhile
-		examples, err := l.examples(catalog)
+		examples, _, err := l.examples(catalog)
 		if err != nil {
 			return err
 		}
@@ -81,18 +81,16 @@ func (l *Library) model(ctx context.Context, catalog *Catalog, meaning Meaning, 
 	if m := l.stored(now); serves(m) {
 		return m, nil
 	}
-	examples, err := l.examples(catalog)
+	examples, prints, err := l.examples(catalog)
 	if err != nil {
 		return nil, err
 	}
 	h := header{Basis: now, Skills: now.Entries}
-	var vectors [][]float32
+	vectors := meaning.promptly(ctx, examples)
 	if meaning.Embed != nil {
-		limited, cancel := context.WithTimeout(ctx, embedPatience)
-		defer cancel()
-		vectors, h.Trained = meaning.Embed(limited, textsOf(examples)), l.now().Unix()
+		h.Trained = l.now().Unix()
 	}
-	content := train(h, examples, vectors)
+	content := train(h, prints, examples, vectors)
 	m := modelOf(content)
 	if data.WriteFile(l.modelPath(), content) == nil { // a read-only folder trains in each process
 		if saved := openModel(l.modelPath()); saved != nil && saved.header == m.header {
@@ -101,6 +99,16 @@ func (l *Library) model(ctx context.Context, catalog *Catalog, meaning Meaning, 
 	}
 	l.trained.Store(m)
 	return m, nil
+}
+
+// promptly returns the examples' embeddings, or nil if a turn cannot wait for them.
+func (m Meaning) promptly(ctx context.Context, examples []example) [][]float32 {
+	if m.Embed == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, embedPatience)
+	defer cancel()
+	return m.Embed(ctx, textsOf(examples))
 }
 
 func (l *Library) modelPath() string {
@@ -158,16 +166,15 @@ func keyOf(entries []Entry) uint64 {
 }
 
 // examples gathers what each skill is asked for with, and the requests that asked for none.
-func (l *Library) examples(catalog *Catalog) ([]example, error) {
+func (l *Library) examples(catalog *Catalog) (examples []example, prints []uint64, err error) {
 	verdicts, err := l.db.Verdicts()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	past, err := l.pastRequests(nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var examples []example
 	for i, entry := range catalog.Entries {
 		skill, _, _ := l.Load(entry.Name) // a file that broke since the scan makes the next one train again
 		for _, text := range wordingsOf(skill) {
@@ -185,7 +192,7 @@ func (l *Library) examples(catalog *Catalog) ([]example, error) {
 			known[text] = true
 		}
 	}
-	return examples, nil
+	return examples, printsOf(catalog, verdicts), nil
 }
 
 // pastRequests returns the wording of the owner's latest requests that no skill answered, those of some turns aside.

@@ -13,9 +13,9 @@ import (
 )
 
 // modelFormat rises with any change to the file, the features or the training.
-const modelFormat = 1
+const modelFormat = 2
 
-// A trained model is one file: the header, the skill judged for each request, the end of each bucket, the
+// A trained model is one file: the header, the print of each skill, the skill judged for each request, the end of each bucket, the
 // postings by bucket, and the weights for embeddings. A request reads only the buckets of its own features.
 type header struct {
 	Format                                        uint32
@@ -49,6 +49,7 @@ const (
 
 type model struct {
 	header
+	prints       []uint64 // see printsOf
 	judged, ends []uint32
 	file         io.ReaderAt // an os.File is closed by the collector, as other turns may still read it
 	start        int64       // of the postings
@@ -57,7 +58,7 @@ type model struct {
 func bucketOf(f search.Feature, buckets uint32) uint32 { return uint32(f>>2) % buckets }
 
 // encode lays a model out. dense holds the mean embedding and then a row for each skill and past request.
-func encode(h header, judged []uint32, postings []posting, dense []float32) []byte {
+func encode(h header, prints []uint64, judged []uint32, postings []posting, dense []float32) []byte {
 	h.Format, h.Requests, h.Postings = modelFormat, uint32(len(judged)), uint32(len(postings))
 	h.Buckets = h.Postings/postingsPerBucket + 1
 	next := make([]uint32, h.Buckets+1)
@@ -68,7 +69,7 @@ func encode(h header, judged []uint32, postings []posting, dense []float32) []by
 		next[i+1] += next[i]
 	}
 	var file []byte
-	for _, part := range []any{h, judged, next[1:]} {
+	for _, part := range []any{h, prints, judged, next[1:]} {
 		file, _ = binary.Append(file, binary.LittleEndian, part) // all are of fixed size
 	}
 	start := len(file)
@@ -113,12 +114,12 @@ func decode(file io.ReaderAt, size int64) *model {
 	if binary.Read(in, binary.LittleEndian, &m.header) != nil || m.Format != modelFormat || m.Buckets == 0 || m.Past > m.Requests {
 		return nil
 	}
-	m.start = int64(binary.Size(m.header)) + 4*(int64(m.Requests)+int64(m.Buckets))
+	m.start = int64(binary.Size(m.header)) + 4*(2*int64(m.Skills)+int64(m.Requests)+int64(m.Buckets))
 	if size != m.denseStart()+4*int64(m.Width)*(1+int64(m.Skills)+int64(m.Past)) {
 		return nil
 	}
-	m.judged, m.ends = make([]uint32, m.Requests), make([]uint32, m.Buckets)
-	if binary.Read(in, binary.LittleEndian, m.judged) != nil || binary.Read(in, binary.LittleEndian, m.ends) != nil ||
+	m.prints, m.judged, m.ends = make([]uint64, m.Skills), make([]uint32, m.Requests), make([]uint32, m.Buckets)
+	if binary.Read(in, binary.LittleEndian, m.prints) != nil || binary.Read(in, binary.LittleEndian, m.judged) != nil || binary.Read(in, binary.LittleEndian, m.ends) != nil ||
 		!slices.IsSorted(m.ends) || m.ends[m.Buckets-1] != m.Postings {
 		return nil
 	}

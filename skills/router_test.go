@@ -1,6 +1,8 @@
 package skills
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -216,5 +218,34 @@ func TestVetDropsTriggersThatUnrelatedRequestsHold(t *testing.T) {
 	got, err := s.Vet(draft, []data.Turn{cited})
 	if want := []string{"weekly report", "sum up my week"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAChangeAmongManySkillsCountsAtOnceWithNoTraining(t *testing.T) {
+	s := newShelf(t)
+	for i := range manySkills {
+		s.add(fmt.Sprint("crate-", i), fmt.Sprintf("Labels crate number%d.", i), fmt.Sprintf("label crate number%d", i))
+	}
+	s.add("weekly-report", "Reports on the week.", "write my weekly report", "summarise what I did this week")
+	s.expect("weekly-report", "Write my weekly report")
+	trained := s.trained.Load()
+
+	s.add("a-shopping-list", "Lists groceries to buy.", "make a shopping list", "what groceries do I need to buy") // it moves every column
+	s.expect("a-shopping-list", "Draw up my grocery shopping list")
+	s.expect("weekly-report", "Could you write the weekly report?")
+	s.expect("crate-7", "label crate number7")
+	s.expect("", "List the rivers of France", "How was my fortnight?")
+	s.turn("How was my fortnight?", "loaded", "weekly-report", data.Helped)
+	s.expect("weekly-report", "How was my fortnight?")
+	if _, err := s.Archive(t.Context(), "crate-7"); err != nil {
+		t.Fatal(err)
+	}
+	if route := s.route("label crate number7"); route.Skill == "crate-7" || !route.Patched || s.trained.Load() != trained {
+		t.Errorf("got %+v, or the whole model was trained again", route)
+	}
+
+	catalog, err := s.Scan(t.Context())
+	if err = errors.Join(err, s.Train(t.Context(), catalog, Meaning{})); err != nil || s.route("make a shopping list").Patched {
+		t.Errorf("after training the patch is still in use: %v", err)
 	}
 }

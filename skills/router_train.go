@@ -41,7 +41,7 @@ type trainer struct {
 }
 
 // train returns the file of a model. vectors are the examples' embeddings, or nil.
-func train(h header, examples []example, vectors [][]float32) []byte {
+func train(h header, prints []uint64, examples []example, vectors [][]float32) []byte {
 	n := len(examples)
 	t := &trainer{examples: examples, own: make([][]int, h.Skills), byWords: make([]float32, n), byBoth: make([]float32, n), kin: make([]bool, n)}
 	for i, e := range examples {
@@ -64,7 +64,7 @@ func train(h header, examples []example, vectors [][]float32) []byte {
 	h.ByWords, h.ByBoth = t.thresholds()
 	h.Past = uint32(len(t.past))
 	judged := t.postRequests(h.Skills)
-	return encode(h, judged, t.postings, t.dense)
+	return encode(h, prints, judged, t.postings, t.dense)
 }
 
 func (t *trainer) readWords() {
