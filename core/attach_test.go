@@ -23,8 +23,8 @@ const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01\x00\x00\x00\x01
 // ears hears a recording's bytes as its words.
 type ears struct{}
 
-func (ears) Transcribe(_ context.Context, _ string, audio []byte) (string, error) {
-	return string(audio), nil
+func (ears) Transcribe(_ context.Context, _ string, audio []byte) (string, llm.Attempt) {
+	return string(audio), llm.Attempt{Model: "test/ears", Usage: llm.Usage{Input: 7}}
 }
 
 func newFileWorld(t *testing.T, script func(llmtest.Call) llmtest.Response) *calendar {
@@ -85,6 +85,10 @@ func TestVoiceNoteBecomesTheUsersWords(t *testing.T) {
 	turn := c.attach(data.Scope{}, "", note)
 	if c.expect("Schedule 1", "12:00"); must(c.DB.Turn(turn)).Input != "remind me at noon to eat" {
 		t.Errorf("stored %+v", must(c.DB.Turn(turn)))
+	}
+	budget := core.Budget{DB: c.DB, Now: c.Now, Prices: map[string]core.Price{"test/ears": {Input: 1e6}}}
+	if spent := must(budget.Today()); spent != 7 {
+		t.Errorf("hearing it cost %v", spent)
 	}
 	note.Voice = false
 	c.attach(data.Scope{}, "", note)

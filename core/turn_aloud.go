@@ -21,8 +21,20 @@ const Spoken = "spoken"
 // ScratchpadFile is the document in the data folder that the owner shares with a voice model.
 const ScratchpadFile = "scratchpad.md"
 
-// untranscribed stands for words whose transcript has not come.
-const untranscribed = "(…)"
+// NotForgotten is the answer to "forget…" in a spoken conversation.
+const NotForgotten = "Nothing is erased by voice. To have something forgotten, type that in a chat, or use the Memory page."
+
+// What stands for the owner's words in a spoken turn that has none.
+const (
+	untranscribed = "(…)"
+	Reporting     = "(Hone reports on a task.)"
+	FromPad       = "(From the scratchpad.)"
+)
+
+// Wordless reports whether an exchange's request only stands for words that the owner did not say.
+func Wordless(e Exchange) bool {
+	return slices.Contains([]string{untranscribed, Reporting, FromPad}, e.Request)
+}
 
 // Aloud is a turn that a voice model answers. The core keeps its record and guards its calls. One goroutine uses it.
 type Aloud struct {
@@ -75,21 +87,32 @@ func (l *Aloud) End(ctx context.Context, heard string, outside bool) error {
 	if _, err := a.DB.Turn(t.ID); errors.Is(err, data.ErrNotFound) {
 		return nil // its session was deleted
 	}
-	err := a.mention(t)
-	if wish := claim.ReadWish(t.Input); wish.Remember && t.Origin == data.FromUser && err == nil {
-		var told string
-		if told, err = a.rememberAsked(ctx, t, wish); told != "" {
-			t.emit(Event{Kind: Notice, Text: told})
-		}
-		if told != "" && !wish.More {
-			t.Mode = data.MemoryMode
-		}
-	}
+	err := l.heed(ctx)
 	t.Output, t.untrusted = a.clean(heard), outside
 	if t.Output == "" {
 		return errors.Join(err, a.record(t, context.Canceled))
 	}
 	return errors.Join(err, a.record(t, nil))
+}
+
+// heed does what the owner's words ask of memory. It erases nothing, as they may have been misheard.
+func (l *Aloud) heed(ctx context.Context) error {
+	a, t := l.a, l.t
+	if t.Origin != data.FromUser {
+		return nil
+	}
+	wish, err, told := claim.ReadWish(t.Input), a.mention(t), ""
+	if wish.Forget {
+		told = NotForgotten
+	} else if wish.Remember && err == nil {
+		if told, err = a.rememberAsked(ctx, t, wish); told != "" && !wish.More {
+			t.Mode = data.MemoryMode
+		}
+	}
+	if told != "" {
+		t.emit(Event{Kind: Notice, Text: told})
+	}
+	return err
 }
 
 // Spend logs what a voice model has used, if anything, and says why it may not go on.

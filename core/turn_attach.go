@@ -19,6 +19,7 @@ import (
 	"hone/data"
 	"hone/data/search"
 	"hone/llm"
+	"hone/llm/realtime"
 )
 
 const (
@@ -36,14 +37,9 @@ type Attachment struct {
 	Voice bool
 }
 
-// Transcriber turns speech into text. The file's name tells its format.
-type Transcriber interface {
-	Transcribe(ctx context.Context, name string, audio []byte) (string, error)
-}
-
 // Transcription is the model for speech. Its Transcriber is nil when there is none, and Err may say why.
 type Transcription struct {
-	Transcriber
+	realtime.Transcriber
 	Name string
 	Err  error
 }
@@ -176,10 +172,9 @@ func (a *AgentCore) transcribe(ctx context.Context, t *turn, name string, audio 
 	if err := a.Budget.allow(model.Name); err != nil {
 		return "", err
 	}
-	start := time.Now()
-	text, err := model.Transcribe(ctx, name, audio)
-	a.noteCall(t, "transcription", llm.Attempt{Model: model.Name, Duration: time.Since(start), Err: err})
-	return text, err
+	text, used := model.Transcribe(ctx, name, audio)
+	a.noteCall(t, "transcription", used)
+	return text, used.Err
 }
 
 // withImages gives the request its images, newest last, as many as leave room for the rest.

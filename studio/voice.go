@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -42,7 +41,7 @@ func (s *Studio) voice(c echo.Context, in voiceQuery) error {
 	said := slices.DeleteFunc(past.Items, func(e core.Exchange) bool { return e.Mode == core.Delegated }) // their cards have those
 	slices.Reverse(said)
 	for i, e := range said {
-		if e.Mode == core.Spoken && strings.HasPrefix(e.Request, "(") { // Hone's note that nothing was said
+		if core.Wordless(e) {
 			said[i].Request = ""
 		}
 	}

@@ -29,7 +29,7 @@ import (
 )
 
 // voiceSite is a site whose voice model is a scripted server of one protocol.
-func voiceSite(t *testing.T, protocol string, script realtimetest.Script) (*site, *realtimetest.Server) {
+func voiceSite(t *testing.T, protocol string, script realtimetest.Script, settings ...string) (*site, *realtimetest.Server) {
 	s := idleSite(t)
 	provider, err := realtimetest.Start(script)
 	must(t, err)
@@ -49,7 +49,7 @@ func voiceSite(t *testing.T, protocol string, script realtimetest.Script) (*site
 	})
 	s.write("config.yaml", fmt.Sprintf("model: chat/scripted\nproviders:\n  chat: {base_url: %s/v1}\n  openai: {base_url: %s/v1}\n  gemini: {base_url: %[2]s}\n", chat.URL, provider.URL)+map[string]string{
 		"openai": "voice_model: openai/scripted", "gemini": "voice_model: gemini/scripted", "chain": "transcribe_model: openai/ear\nspeech_model: openai/mouth",
-	}[protocol])
+	}[protocol]+"\n"+strings.Join(settings, "\n"))
 	s.write("secrets.yaml", fmt.Sprintf("api_keys: {chat: %s, openai: %[1]s, gemini: %[1]s}", realtimetest.Key))
 	s.start("127.0.0.1:0")
 	return s, provider
@@ -256,8 +256,12 @@ func TestVoicePageApprovesOnScreenKeepsWhatIsTypedMutesAndResumes(t *testing.T) 
 	c.sees("#state", "Reconnecting")
 	s.start(strings.TrimPrefix(s.url, "http://"))
 	resumed(3)
+	c.enter("#message", "(Aside) goodbye\r")
+	c.kept("e goodbye")
 	c.press("#end", "")
 	c.do(chromedp.Reload())
+	c.sees(".bubble", "(Aside) goodbye")
+	c.until(`!lines.innerText.includes("Hone reports")`)
 	c.sees(".bubble", "Add eggs.")
 	c.until(`pad.value.startsWith("- milk and honey")`)
 }
@@ -319,6 +323,15 @@ func TestVoicePageSaysWhyItCannotListen(t *testing.T) {
 	}
 }
 
+// voiceSocket begins a call without a browser. It is cut after a minute, which only ends a test that has failed.
+func (s *site) voiceSocket(session string) *websocket.Conn {
+	conn, _, err := websocket.Dial(s.t.Context(), s.url+"/api/v1/voice?session="+session, &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + siteToken}}}) //nolint:bodyclose // the library does
+	must(s.t, err)
+	watchdog := time.AfterFunc(time.Minute, func() { _ = conn.CloseNow() })
+	s.t.Cleanup(func() { watchdog.Stop() })
+	return conn
+}
+
 func TestVoiceSocketHasLimitsAndCostsNothingUnused(t *testing.T) {
 	s, provider := voiceSite(t, "openai", realtimetest.Script{})
 	s.holds(200, "GET /ui/voice", "")
@@ -333,8 +346,7 @@ func TestVoiceSocketHasLimitsAndCostsNothingUnused(t *testing.T) {
 		"more than anyone": slices.Repeat([]string{string(make([]byte, 32<<10))}, 1000),
 		"MessageTooBig":    {string(make([]byte, 33<<10))},
 	} {
-		conn, _, err := websocket.Dial(t.Context(), s.url+"/api/v1/voice?session=limits", &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + siteToken}}}) //nolint:bodyclose // the library does
-		must(t, err)
+		conn, err := s.voiceSocket("limits"), error(nil)
 		go func() {
 			for _, m := range messages {
 				_ = conn.Write(t.Context(), map[bool]websocket.MessageType{true: websocket.MessageText, false: websocket.MessageBinary}[m[0] == '{'], []byte(m))
@@ -348,4 +360,23 @@ func TestVoiceSocketHasLimitsAndCostsNothingUnused(t *testing.T) {
 			t.Errorf("want %q, got %s %v", want, got, err)
 		}
 	}
+}
+
+func TestVoiceChainIsStoppedByWhatTranscriptionCosts(t *testing.T) {
+	s, _ := voiceSite(t, "chain", realtimetest.Script{Heard: []string{"Hello there."}, Reply: func(realtimetest.Cue) realtimetest.Reply { return realtimetest.Reply{Say: "Hi."} }},
+		"daily_cap: 1", "prices: {openai/ear: {input: 1000000, output: 0}}")
+	conn, err := s.voiceSocket("costly"), error(nil)
+	var got, message []byte
+	for ; err == nil; _, message, err = conn.Read(t.Context()) {
+		if got = append(got, message...); bytes.Contains(message, []byte(`"connected"`)) {
+			for piece := range slices.Chunk(append(realtimetest.Tone(300*time.Millisecond), realtimetest.Silence(time.Second)...), 4800) {
+				must(t, conn.Write(t.Context(), websocket.MessageBinary, piece))
+			}
+		}
+	}
+	if !bytes.Contains(got, []byte("openai/ear is paused")) {
+		t.Errorf("the call ended with %v", err)
+	}
+	s.holds(200, "GET /api/v1/sessions/costly", "", "Hello there.")
+	s.holds(200, "GET /ui/voice", "", "ear is paused")
 }

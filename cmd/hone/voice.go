@@ -40,7 +40,7 @@ func (a *app) voiceModel() (voice.Model, error) {
 	}
 	return voice.Model{Name: m.Chat.Name, Provider: realtime.Chain{
 		Transcriber: m.Transcription, Model: voice.Guided{Model: m.Chat.Model}, Window: m.Chat.Window, Speaker: m.Speech, SpeechModel: m.Speech.Name, Voice: m.Speech.Voice,
-	}}, cmp.Or(m.Err, m.Transcription.Err, m.Speech.Err)
+	}}, cmp.Or(m.Err, m.Transcription.Err, m.Speech.Err, a.agent.Spend(m.Transcription.Name), a.agent.Spend(m.Speech.Name))
 }
 
 func realtimeModel(settings *config.Config) (voice.Model, error) {
@@ -72,7 +72,8 @@ func (a *app) examineVoice(ctx context.Context) (findings []setup.Finding) {
 	check("transcription", a.config.TranscribeModel, func(ctx context.Context) (err error) {
 		model := a.transcription(a.config.TranscribeModel)
 		if err = model.Err; err == nil {
-			_, err = model.Transcribe(ctx, "silence.wav", realtime.WAV(make([]byte, 2*realtime.Rate)))
+			_, used := model.Transcribe(ctx, "silence.wav", realtime.WAV(make([]byte, 2*realtime.Rate)))
+			err = used.Err
 		}
 		return realtime.Advise(err, "transcribe_model")
 	})
@@ -95,7 +96,7 @@ func (a *app) examineVoice(ctx context.Context) (findings []setup.Finding) {
 
 func (a *app) transcription(name string) core.Transcription {
 	client, _, err := a.config.Connect(name)
-	transcriber, speaks := client.(core.Transcriber)
+	transcriber, speaks := client.(realtime.Transcriber)
 	if !speaks {
 		err = cmp.Or(err, errors.New("transcribe_model in config.yaml needs a provider with OpenAI's protocol, and "+name+" has another"))
 	}

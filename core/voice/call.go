@@ -59,7 +59,7 @@ func (c *Call) Run() (err error) {
 	if err := cmp.Or(CheckSession(c.session), c.agent.Spend(c.model.Name), c.collect(true)); err != nil {
 		return err
 	}
-	c.active, err = time.Now(), c.dial()
+	c.active, err = c.agent.Now(), c.dial()
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for err == nil {
@@ -102,12 +102,12 @@ func (c *Call) close() (err error) {
 }
 
 func (c *Call) checkSilence() error {
-	if time.Since(c.active) < maxSilence {
+	if c.agent.Now().Sub(c.active) < maxSilence {
 		return nil
 	}
 	tasks, err := c.agent.SpokenTasks(c.session)
-	if slices.ContainsFunc(tasks, open) {
-		c.active = time.Now()
+	if slices.ContainsFunc(tasks, func(t core.SpokenTask) bool { return open(t) && question(t) == 0 }) { // a question may wait for hours
+		c.active = c.agent.Now()
 		return nil
 	}
 	return cmp.Or(err, fmt.Errorf("the call ended after %.0f minutes of silence", maxSilence.Minutes()))
@@ -182,19 +182,28 @@ func (c *Call) pump(session realtime.Session) error {
 	}
 }
 
+// post drops nothing that there is room for, even as the call ends.
 func (c *Call) post(do func() error) {
+	if c.offer(do) {
+		return
+	}
 	select {
 	case c.inbox <- do:
 	case <-c.ctx.Done():
 	}
 }
 
-func (c *Call) wake() {
+func (c *Call) offer(do func() error) (taken bool) {
 	select {
-	case c.inbox <- func() error { return nil }:
-	default: // Run is busy, and sweeps after each step
+	case c.inbox <- do:
+		return true
+	default:
+		return false
 	}
 }
+
+// wake has Run sweep, which a busy one does anyway.
+func (c *Call) wake() { c.offer(func() error { return nil }) }
 
 // with uses the provider, unless that is being dialled. A failure is for Next to report.
 func (c *Call) with(use func(realtime.Session) error) (done bool) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"hone/core/voice"
 	"hone/data"
@@ -138,5 +139,36 @@ func TestACallThatOutlivesItsSessionStoresNoOrphan(t *testing.T) {
 	w.call.Played(realtime.Rate)
 	if must(0, w.hangUp()); w.transcript(session) != "" {
 		t.Errorf("it kept:\n%s", w.transcript(session))
+	}
+}
+
+func TestASilentCallEndsUnlessATaskIsAtWork(t *testing.T) {
+	w := newWorld(t)
+	w.ownerSays("Get on with it.")
+	slow := w.delegates("Dawdle.")
+	w.delegates("Pay the bill.")
+	w.modelSays("On it.")
+	next(t, w.notes)
+	w.modelSays("It needs your approval.")
+	w.waits(11 * time.Minute)
+	select {
+	case err := <-w.ended:
+		t.Fatalf("it ended in the middle of a task: %v", err)
+	case <-time.After(1500 * time.Millisecond): // it looks once a second
+	}
+	w.ownerSays("Stop the slow one.")
+	w.calls("cancel_task", slow, "cancelled")
+	w.until("only the question is left", func() bool { return voice.State(must(w.Agent.SpokenTasks(session))[1]) == "cancelled" })
+	w.waits(11 * time.Minute)
+	w.wants(fmt.Sprint(next(t, w.ended)), "10 minutes of silence")
+}
+
+func TestARequestWhoseAnswerWasMissedIsNotLeftOpenOnResuming(t *testing.T) {
+	w := newWorld(t)
+	w.ownerSays("Write my report.")
+	w.delegates("Dawdle.")
+	w.connect()
+	if history := w.setup.History; len(history) != 2 || history[1].Role != llm.Assistant {
+		t.Errorf("the model would take it up again: %+v", history)
 	}
 }

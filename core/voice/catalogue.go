@@ -160,6 +160,8 @@ func (c *Call) scratchpad(args padArgs) (tools.Call, error) {
 	}
 	if _, err := args.edit(pad.Text); err != nil {
 		return tools.Call{}, err
+	} else if args.Action == "replace" && c.current.unasked {
+		return tools.Call{}, errUnasked
 	}
 	return doing(tools.Writes, args.Action+" in the scratchpad", func(ctx context.Context) (string, error) {
 		if _, err := c.line.changePad(ctx, func(now Pad) (string, error) { return args.edit(now.Text) }); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"hone/core"
 	"hone/core/tools"
@@ -112,6 +113,34 @@ func TestAResultIsDataAndStartsOrStopsNothing(t *testing.T) {
 	w.calls("cancel_task", slow, "cancelled")
 	w.delegates("Count.")
 	w.wants(w.transcript(w.newestTask().Session), "user/outside: Count.")
+}
+
+func TestAResultGainsNoRightsFromANoiseOrALongAnswer(t *testing.T) {
+	w := newWorld(t)
+	must(w.SetPad(t.Context(), voice.Pad{Text: "my notes", Version: must(w.Pad()).Version}))
+	w.ownerSays("Look it up.")
+	w.delegates("Read the page.")
+	w.generates(count, 60)
+	w.events <- realtime.Event{Kind: realtime.TurnEnded}
+	w.waits(30 * time.Second)
+	next(t, w.notes)
+	w.calls("delegate", `{"task": "Count."}`, "has not spoken")
+	w.calls("scratchpad", `{"action": "replace", "old": "my notes"}`, "has not spoken")
+	w.calls("scratchpad", `{"action": "append", "text": "42"}`, "done")
+	w.ownerSays("")
+	w.calls("delegate", `{"task": "Count."}`, "has not spoken")
+	w.events <- realtime.Event{Kind: realtime.SpeechStarted} // whose transcript is late
+	w.delegates("Count.")
+}
+
+func TestForgettingAloudErasesNothingAndSaysSo(t *testing.T) {
+	w := newWorld(t)
+	must(w.Agent.Remember(t.Context(), data.Scope{}, "", "I live in Bergen"))
+	w.ownerSays("Forget that I live in Bergen.")
+	w.modelSays("Done.")
+	if facts, _ := w.Agent.Memory.All(); len(facts) != 1 || !w.screen.has("notice "+core.NotForgotten) {
+		t.Errorf("memory has %v, and the screen:%s", facts, w.screen.shown)
+	}
 }
 
 func TestAParaphraseSupportsNoFactAndTheOwnersWordsDo(t *testing.T) {

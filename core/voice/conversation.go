@@ -45,10 +45,10 @@ type reply struct {
 
 // follow keeps the transcript, and answers calls. u is the utterance that the event is of, if any.
 func (c *Call) follow(session realtime.Session, e realtime.Event, u *utterance) error {
-	c.stirred = time.Now()
+	c.stirred = c.agent.Now()
 	switch e.Kind {
 	case realtime.SpeechStarted:
-		if c.speaking, c.reporting = true, false; c.current != nil && !c.current.listens() {
+		if c.speaking = true; c.current != nil && !c.current.listens() {
 			c.current = nil
 		}
 	case realtime.Heard:
@@ -84,9 +84,10 @@ func (e *exchange) listens() bool { return !e.unasked && len(e.replies)+e.calls 
 
 func (c *Call) hear(words string) error {
 	if words = strings.TrimSpace(words); words == "" {
+		c.speaking = false
 		return nil
 	}
-	c.active, c.reporting, c.given = time.Now(), false, append(c.given, words)
+	c.active, c.reporting, c.given = c.agent.Now(), false, append(c.given, words)
 	e := c.current
 	if e == nil || e.unasked || e.said != "" && !e.listens() {
 		return c.begin(words)
@@ -110,9 +111,10 @@ func (c *Call) typed(text string) error {
 // begin stores a new exchange. Without words, it is one whose transcript is still to come, or that a note prompted.
 func (c *Call) begin(words string) (err error) {
 	c.lines++
+	c.reporting = c.reporting && !c.speaking
 	e := &exchange{line: c.lines, said: words, unasked: c.reporting}
 	if e.unasked {
-		words = "(Hone reports on a task.)"
+		words = core.Reporting
 	} else {
 		c.showLine(e.line, true, words) // even an empty one, to keep its place
 	}
@@ -124,7 +126,7 @@ func (c *Call) begin(words string) (err error) {
 
 // answering returns the exchange that the model's next words or calls belong to.
 func (c *Call) answering() (*exchange, error) {
-	if c.current == nil {
+	if c.current == nil || c.current.done && c.reporting { // a note does not prolong an answer that is still playing
 		if err := c.begin(""); err != nil {
 			return nil, err
 		}

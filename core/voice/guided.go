@@ -13,9 +13,11 @@ import (
 	"strings"
 	"unicode"
 
+	"hone/core"
 	"hone/core/loose"
 	"hone/data/search"
 	"hone/llm"
+	"hone/memory/claim"
 )
 
 // sortPrompt has a part for each kind: its line, and pairs of lines that are examples.
@@ -128,7 +130,11 @@ func kindsFor(words string, task int64) []string {
 	}
 	stops, named := has("cancel abort stop drop"), task != 0 && has("task job")
 	kinds := []string{"chat", "work"}
-	switch {
+	switch wish := claim.ReadWish(words); {
+	case wish.Forget && !named: // in chat it would say that it has
+		return []string{"forget"}
+	case wish.Remember && !wish.More:
+		return []string{"remember"}
 	case len(said) <= 4 && stops && named: // at once: the task may be keeping the model busy
 		return []string{"cancel"}
 	case len(said) <= 4 && has("enough quiet") || len(said) == 1 && has("stop wait"):
@@ -167,8 +173,7 @@ func (g Guided) sort(ctx context.Context, words string, kinds []string, yield fu
 		for pair := range slices.Chunk(lines[1:], 2) {
 			messages = append(messages, llm.Message{Role: llm.User, Text: pair[0]}, llm.Message{Role: llm.Assistant, Text: pair[1]})
 		}
-		more := map[bool]string{false: `},"required":["kind"]}`, true: `,"text":{"type":"string"}},"required":["kind","text"]}`}
-		options = append(options, `{"type":"object","properties":{"kind":{"enum":["`+name+`"]}`+more[name == "write_scratchpad"])
+		options = append(options, schemaOf(name))
 	}
 	reply, err := llm.Collect(ctx, g.Model, llm.Request{
 		Messages: append(messages, llm.Message{Role: llm.User, Text: words}), MaxTokens: 200, Temperature: new(0.0),
@@ -185,6 +190,14 @@ func (g Guided) sort(ctx context.Context, words string, kinds []string, yield fu
 	return kinds[max(slices.Index(kinds, kind), 0)], text, err
 }
 
+func schemaOf(kind string) string {
+	start := `{"type":"object","properties":{"kind":{"enum":["` + kind + `"]}`
+	if kind == "write_scratchpad" {
+		return start + `,"text":{"type":"string"}},"required":["kind","text"]}`
+	}
+	return start + `},"required":["kind"]}`
+}
+
 // callFor is what follows from any kind but chat.
 func callFor(kind, text, words string, task int64) llm.Chunk {
 	call := func(name string, args any) llm.Chunk {
@@ -193,6 +206,8 @@ func callFor(kind, text, words string, task int64) llm.Chunk {
 	}
 	return map[string]llm.Chunk{
 		"hush":             {Text: "Okay."},
+		"forget":           {Text: core.NotForgotten},
+		"remember":         {Text: "The screen will show what I keep of that."},
 		"work":             call("delegate", delegateArgs{words}),
 		"progress":         call("task_status", statusArgs{task}),
 		"cancel":           call("cancel_task", taskArgs{task}),

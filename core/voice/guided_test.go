@@ -30,6 +30,8 @@ func TestModelWithoutToolsOnlySortsAndChats(t *testing.T) {
 		{llm.Message{Role: llm.User, Text: "The owner typed this to you: How is it going?"}, "progress", `task_status {"task":7}`},
 		{llm.Message{Role: llm.User, Text: "Cancel task 3, please."}, "cancel", `cancel_task {"task":3}`},
 		{llm.Message{Role: llm.User, Text: "Cancel my dentist appointment."}, "cancel", "Chatting."},
+		{llm.Message{Role: llm.User, Text: "Forget that I live in Bergen."}, "chat", core.NotForgotten},
+		{llm.Message{Role: llm.User, Text: "Remember that I live in Bergen."}, "work", "what I keep of that."},
 		{llm.Message{Role: llm.User, Text: "Stop."}, "cancel", "Okay."},
 		{llm.Message{Role: llm.User, Text: "Please stop saying that to me."}, "cancel", "Chatting."},
 		{llm.Message{Role: llm.User, Text: "Read the file notes.txt."}, "chat", `delegate {"task":"Read the file notes.txt."}`},

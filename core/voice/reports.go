@@ -69,7 +69,7 @@ func (c *Call) collect(opening bool) error {
 
 // report gives the model its notes once nobody is talking.
 func (c *Call) report() {
-	if len(c.untold) == 0 || (len(c.open) > 0 || c.speaking || len(c.told) > 0) && time.Since(c.stirred) < maxHeld {
+	if len(c.untold) == 0 || (len(c.open) > 0 || c.speaking || len(c.told) > 0) && c.agent.Now().Sub(c.stirred) < maxHeld {
 		return
 	}
 	var texts []string
@@ -78,7 +78,7 @@ func (c *Call) report() {
 	}
 	if c.with(func(s realtime.Session) error { return s.Tell(strings.Join(texts, "\n\n")) }) {
 		c.told, c.untold = append(c.told, c.untold...), nil
-		c.reporting, c.active, c.stirred = true, time.Now(), time.Now()
+		c.reporting, c.active, c.stirred = true, c.agent.Now(), c.agent.Now()
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
+	"time"
 
 	"hone/llm/realtime"
 )
@@ -106,7 +106,7 @@ func (s *speaker) cleared(position int64) {
 	}
 	for _, u := range s.cuts[0] {
 		if heard := u.settle(position); heard < u.end-u.start || !u.whole {
-			_ = u.from.Interrupted(u.name, realtime.Duration(2*int(heard))) // Next reports a failure
+			_ = u.from.Interrupted(u.name, lasting(heard)) // Next reports a failure
 		}
 	}
 	s.cuts = s.cuts[1:]
@@ -129,25 +129,20 @@ func (s *speaker) words(u *utterance) (text string, settled bool) {
 	return strings.TrimSpace(u.text), u.settled
 }
 
-// settle cuts the text to what was heard by a position, and returns how many samples that was. No
-// provider times its words, so they are taken to be spread evenly over the audio.
+// settle cuts the text to what was heard by a position, and returns how many samples that was.
 func (u *utterance) settle(position int64) (heard int64) {
-	// fastest is a rate of speech, in characters a second. It bounds a text that has run ahead of its audio.
-	const fastest = 17
 	length := u.end - u.start
-	if heard, u.settled = min(max(position-u.start, 0), length), true; heard == length && u.whole {
+	heard, u.settled = min(max(position-u.start, 0), length), true
+	whole := lasting(length)
+	if !u.whole {
+		whole = max(whole, realtime.Shortest(u.text))
+	} else if heard == length {
 		return heard
 	}
-	letters := []rune(u.text)
-	kept := int64(len(letters)) * heard / max(length, 1)
-	if !u.whole {
-		kept = min(kept, fastest*heard/realtime.Rate)
-	}
-	for kept > 0 && kept < int64(len(letters)) && !unicode.In(letters[kept], unicode.Space, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
-		kept--
-	}
-	if u.text = strings.TrimSpace(string(letters[:kept])); u.text != "" {
+	if u.text = realtime.Portion(u.text, lasting(heard), whole); u.text != "" {
 		u.text += "…"
 	}
 	return heard
 }
+
+func lasting(samples int64) time.Duration { return realtime.Duration(2 * int(samples)) }

@@ -103,7 +103,7 @@ func (l *Line) Send(ctx context.Context, session, text string) (task int64, err 
 	first, err := l.Agent.DB.FirstMessage(session)
 	if first == 0 && err == nil && strings.TrimSpace(text) != "" { // a result needs a session to come back to
 		var opening *core.Aloud
-		if opening, err = l.Agent.BeginAloud(session, "", "(From the scratchpad.)", true, func(string) {}); err == nil {
+		if opening, err = l.Agent.BeginAloud(session, "", core.FromPad, true, func(string) {}); err == nil {
 			err = opening.End(ctx, search.Clip(text, 200), true)
 		}
 	}
@@ -124,22 +124,30 @@ func (c *Call) setup() (realtime.Setup, error) {
 	if len(briefing.Facts) > 0 {
 		prompt += "\n\nWhat you know from before:\n" + strings.Join(briefing.Facts, "\n")
 	}
-	setup := realtime.Setup{Instructions: c.redact(prompt), Resume: c.resume}
+	setup := realtime.Setup{Instructions: c.redact(prompt), History: c.recall(briefing), Resume: c.resume}
+	for _, tool := range c.catalogue() {
+		setup.Tools = append(setup.Tools, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema()})
+	}
+	return setup, errors.Join(err, briefErr)
+}
+
+// recall returns the conversation so far, and notes whose words it holds.
+func (c *Call) recall(briefing core.Briefing) (history []llm.Message) {
 	c.outside = c.outside || briefing.Outside
 	for _, m := range briefing.History {
-		setup.History = append(setup.History, llm.Message{Role: llm.Role(m.Role), Text: shorten(m.Text)})
+		history = append(history, llm.Message{Role: llm.Role(m.Role), Text: shorten(m.Text)})
 		if m.Origin == data.FromUser {
 			c.given = append(c.given, m.Text)
 		}
 	}
 	if c.current != nil && len(c.current.replies) > 0 { // they are stored once they have been played
 		words, _ := c.heard(c.current)
-		setup.History = append(setup.History, llm.Message{Role: llm.Assistant, Text: words})
+		history = append(history, llm.Message{Role: llm.Assistant, Text: words})
 	}
-	for _, tool := range c.catalogue() {
-		setup.Tools = append(setup.Tools, llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema()})
+	if last := len(history) - 1; last >= 0 && history[last].Role == llm.User { // or the model would act on it a second time
+		history = append(history, llm.Message{Role: llm.Assistant, Text: "(The call broke off here.)"})
 	}
-	return setup, errors.Join(err, briefErr)
+	return history
 }
 
 // shorten keeps a text's lines, and says when there is more.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -31,6 +32,7 @@ type world struct {
 	*voice.Line
 	t       *testing.T
 	dialled chan *provider
+	skipped atomic.Int64 // how far the clock is ahead
 
 	*provider
 	call    *voice.Call
@@ -67,20 +69,31 @@ func newWorld(t *testing.T) *world {
 			return tools.Call{Action: tools.Action{Effect: effect}, Run: func(context.Context) (tools.Result, error) { return tools.Result{Text: "a page with " + secret}, nil }}, nil
 		})
 	}
+	w := &world{t: t, dialled: make(chan *provider, 10)}
 	agent := core.New(core.Options{
-		DB: db, Now: time.Now, Models: core.Models{Chat: model, Reflection: model, Secrets: data.Secrets{secret}},
+		DB: db, Now: w.now, Models: core.Models{Chat: model, Reflection: model, Secrets: data.Secrets{secret}},
 		Budget:   core.Budget{DB: db, Now: time.Now, DailyCap: 1, Prices: map[string]core.Price{"test/voice": {Input: 1}}},
 		Tools:    core.Tools{Core: []tools.Tool{tool("read_page", tools.Reads), tool("pay", tools.Undeclared)}, Limits: loop.Limits{Steps: 5, Time: time.Hour, Tokens: 1e6}},
 		Learning: reflection.Settings{Enabled: true, CreationThreshold: 3, ReflectEvery: 1000, Idle: time.Hour},
 	})
 	agent.Grace = 0
-	w := &world{t: t, dialled: make(chan *provider, 10)}
 	w.Line = &voice.Line{Agent: agent, Model: func() (voice.Model, error) { return voice.Model{Provider: w, Name: "test/voice"}, nil }}
 	served := make(chan error)
 	go func() { served <- agent.Serve(t.Context(), slog.New(slog.DiscardHandler)) }()
 	t.Cleanup(func() { <-served })
 	w.connect()
 	return w
+}
+
+func (w *world) now() time.Time { return time.Now().Add(time.Duration(w.skipped.Load())) }
+
+// waits lets time pass, once the call has dealt with all that the provider has sent.
+func (w *world) waits(d time.Duration) {
+	w.t.Helper()
+	mark := fmt.Sprint("mark ", w.skipped.Load())
+	w.events <- realtime.Event{Kind: realtime.Trouble, Text: mark}
+	w.until("the call is idle", func() bool { return w.screen.has("notice " + mark) })
+	w.skipped.Add(int64(d))
 }
 
 func (w *world) connect() {

@@ -26,13 +26,13 @@ func TestTranscriptionRequestIsWhatTheSDKSends(t *testing.T) {
 		audio, _ := io.ReadAll(file)
 		requests <- fmt.Sprintln(r.Method, r.URL.Path, r.Header.Get("Authorization"), r.MultipartForm.Value, header.Filename, string(audio))
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"text": "Buy milk."}`)
+		fmt.Fprint(w, `{"text": "Buy milk.", "usage": {"type": "tokens", "input_tokens": 14, "output_tokens": 4, "total_tokens": 18}}`)
 	}))
 	defer server.Close()
 	audio := []byte("OggS\x00\x02 sound")
-	text, err := openai.New(llm.Endpoint{Provider: "openai", Model: "whisper-1", BaseURL: server.URL + "/v1", APIKey: "dummy"}).Transcribe(t.Context(), "file_7.oga", audio)
-	if err != nil || text != "Buy milk." {
-		t.Fatalf("got %q, %v", text, err)
+	text, used := openai.New(llm.Endpoint{Provider: "openai", Model: "whisper-1", BaseURL: server.URL + "/v1", APIKey: "dummy"}).Transcribe(t.Context(), "file_7.oga", audio)
+	if used.Err != nil || text != "Buy milk." || used.Usage != (llm.Usage{Input: 14, Output: 4}) || used.Estimated {
+		t.Fatalf("got %q, %+v", text, used)
 	}
 	official := sdk.NewClient(option.WithBaseURL(server.URL+"/v1"), option.WithAPIKey("dummy"))
 	if _, err := official.Audio.Transcriptions.New(t.Context(), sdk.AudioTranscriptionNewParams{

@@ -95,7 +95,7 @@ func TestSentences(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(1, 300).Draw(t, "times"))
 		for _, s := range sentences(text) {
-			if part := portion(s, time.Duration(len(text)%7), 5); len(s) > 2*maxSentence+8 || !strings.HasPrefix(strings.TrimSpace(s), part) {
+			if part := Portion(s, time.Duration(len(text)%7), 5); len(s) > 2*maxSentence+8 || !strings.HasPrefix(strings.TrimSpace(s), part) {
 				t.Fatalf("%q is too long, or does not begin with %q", s, part)
 			}
 		}

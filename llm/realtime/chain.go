@@ -14,9 +14,9 @@ import (
 // maxClips bounds the speech that waits for a slow transcriber.
 const maxClips = 8
 
-// Transcriber turns speech into text. The file's name tells its format.
+// Transcriber turns speech into text. The file's name tells its format, and the attempt holds any failure.
 type Transcriber interface {
-	Transcribe(ctx context.Context, name string, audio []byte) (string, error)
+	Transcribe(ctx context.Context, name string, audio []byte) (string, llm.Attempt)
 }
 
 // Speaker turns text into a recording of the given format.
@@ -115,10 +115,14 @@ func (s *chainSession) due() func() {
 }
 
 func (s *chainSession) transcribe(clip []byte) {
-	text, err := s.Transcriber.Transcribe(s.ctx, "speech.wav", WAV(clip))
-	if text = strings.TrimSpace(text); err != nil {
-		s.emit(Event{Kind: Trouble, Text: "What you said was not understood: " + Advise(err, "transcribe_model").Error()})
-	} else if !noise(text) {
+	text, used := s.Transcriber.Transcribe(s.ctx, "speech.wav", WAV(clip))
+	defer s.emit(Event{Kind: Used, Attempt: used}) // last, as it may end the call
+	switch text = strings.TrimSpace(text); {
+	case used.Err != nil:
+		s.emit(Event{Kind: Trouble, Text: "What you said was not understood: " + Advise(used.Err, "transcribe_model").Error()})
+	case noise(text):
+		s.emit(Event{Kind: Heard})
+	default:
 		s.change(func() {
 			s.history, s.owed = append(s.history, &entry{Message: llm.Message{Role: llm.User, Text: text}}), true
 		})
@@ -198,7 +202,7 @@ func (s *chainSession) Interrupted(utterance string, heard time.Duration) error 
 		reply, text := s.history[at], ""
 		for _, sentence := range reply.sentences {
 			if heard > 0 {
-				text += " " + portion(sentence.text, heard, Duration(sentence.bytes))
+				text += " " + Portion(sentence.text, heard, Duration(sentence.bytes))
 			}
 			heard -= Duration(sentence.bytes)
 		}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"hone/llm"
 )
@@ -177,7 +176,6 @@ func (s *geminiSession) receive(frame []byte) error {
 	}
 	for _, id := range m.ToolCallCancellation.IDs {
 		delete(s.waiting, id)
-		s.emit(Event{Kind: CallCancelled, Call: llm.ToolCall{ID: id}})
 	}
 	if update := m.SessionResumptionUpdate; update != nil { // an empty handle voids the last one, which would lose this turn
 		s.stale = update.NewHandle == ""
@@ -227,6 +225,9 @@ func (s *geminiSession) answering() {
 		s.due = time.Time{}
 		s.transcribed()
 	}
+	if !s.stale {
+		s.emit(Event{Kind: Resumable})
+	}
 	s.turn, s.barged, s.stale = true, false, true
 }
 
@@ -235,6 +236,17 @@ func (s *geminiSession) transcribed() {
 		s.emit(Event{Kind: Heard, Text: text})
 	}
 	s.heard = ""
+}
+
+// Next gives up the owner's unfinished sentence before it reports the end.
+func (s *geminiSession) Next() (Event, error) {
+	e, err := s.socket.Next()
+	if err == nil || s.heard == "" { // only this goroutine uses it
+		return e, err
+	}
+	s.transcribed()
+	s.emit(Event{Kind: Resumable})
+	return s.socket.Next()
 }
 
 func (s *geminiSession) busy() bool {
@@ -323,9 +335,8 @@ func (s *geminiSession) Interrupted(utterance string, heard time.Duration) error
 	}
 	u := &s.said[n-1]
 	u.cut = true
-	// The transcript may have run ahead of the audio, and nobody speaks 20 characters a second for long.
-	whole := max(Duration(u.bytes), time.Duration(utf8.RuneCountInString(u.text))*time.Second/20)
+	whole := max(Duration(u.bytes), Shortest(u.text))
 	s.aside += fmt.Sprintf("[Playback was cut off. Of your reply that begins %q, the user heard about this much: %q]",
-		portion(u.text, time.Second, whole), portion(u.text, heard, whole))
+		Portion(u.text, time.Second, whole), Portion(u.text, heard, whole))
 	return s.proceed()
 }

@@ -69,6 +69,7 @@ const (
 	// Gemini reports it only when that cuts a reply short.
 	SpeechStarted Kind = iota + 1
 	// Heard: Text is one whole thing that the owner said. It may come after the reply has begun.
+	// It is empty if what began like speech was only a noise.
 	Heard
 	// Audio: PCM is the next piece of Utterance. It comes faster than it plays.
 	Audio
@@ -76,14 +77,12 @@ const (
 	Said
 	// Called: the model asks for Call, and waits for Answer.
 	Called
-	// CallCancelled: the model no longer waits for Call.ID.
-	CallCancelled
 	// TurnEnded: the model has stopped generating, whether it finished or was cut short, so
 	// every utterance so far is whole. It may or may not come between a call and its answer.
 	TurnEnded
 	// Used: Attempt is what a call to the provider used, for the budget.
 	Used
-	// Resumable: Text is the token for Setup.Resume.
+	// Resumable: Text is the token for Setup.Resume. It is empty once the last token would lose something.
 	Resumable
 	// Trouble: Text tells the owner why something was not heard or answered. The session goes on.
 	Trouble

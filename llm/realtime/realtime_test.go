@@ -156,6 +156,11 @@ func TestSpeechIsAnsweredWithEverySampleInOrder(t *testing.T) {
 		}) {
 			c.Error("no usage was reported")
 		}
+		if c.protocol == "chain" && !slices.ContainsFunc(c.events, func(e realtime.Event) bool {
+			return e.Attempt.Model == "chain/scripted" && e.Attempt.Usage == llm.Usage{Input: llm.EstimateTokens("Hello there")}
+		}) {
+			c.Error("transcription was not counted")
+		}
 		if got := c.server.Got(); !bytes.Contains(got.Audio, word) || got.Setups[0].Instructions != "Be brief." || len(got.Setups[0].Tools) != 2 {
 			c.Errorf("the server got %d bytes, and %+v", len(got.Audio), got.Setups)
 		}
@@ -273,9 +278,7 @@ func TestGeminiFinishesItsTurnBeforeItLeavesAndDropsCancelledCalls(t *testing.T)
 		call := c.until(realtime.Called).Call
 		c.server.Expire()
 		c.hear(word)
-		if cancelled := c.until(realtime.CallCancelled).Call; cancelled.ID != call.ID {
-			c.Errorf("%s was cancelled, and not %s", cancelled.ID, call.ID)
-		}
+		c.until(realtime.SpeechStarted)
 		_ = c.Answer(call.ID, "late")
 		c.hear(quiet)
 		if err := c.ended(); !realtime.Reconnect(err) || c.text(realtime.Said) != "no" || c.events[len(c.events)-2].Text == "" {
@@ -328,6 +331,9 @@ func TestChainKeepsTheWordsWhenSpeechFailsAndForgetsWhatDoesNotFit(t *testing.T)
 		}
 		c.Session, _ = chain.Dial(c.Context(), long)
 		c.hear(word, quiet, word, quiet)
+		if noise := c.until(realtime.Heard).Text; noise != "" {
+			c.Errorf("it heard %q in a noise", noise)
+		}
 		trouble, kept := c.until(realtime.Trouble).Text, c.server.Got().Setups[0].History
 		if !strings.Contains(trouble, "speech_model") || c.text(realtime.Said) != "One. Two." || len(kept) < 10 || len(kept) > 80 || kept[0].Role != llm.User {
 			c.Errorf("said %q after %d messages, with: %s", c.text(realtime.Said), len(kept), trouble)

@@ -79,12 +79,9 @@ func (s *chainSession) generate(ctx context.Context, request llm.Request, reply 
 		if chunk.Attempt != nil && !errors.Is(chunk.Attempt.Err, llm.ErrReasoning) {
 			s.emit(Event{Kind: Used, Attempt: *chunk.Attempt})
 		}
-		for void := chunk.Attempt != nil && chunk.Attempt.Err != nil; void; text = "" { // what is not yet spoken can be taken back
-			select {
-			case <-sentences:
-			default:
-				void = false
-			}
+		if chunk.Attempt != nil && chunk.Attempt.Err != nil { // what is not yet spoken can be taken back
+			text = ""
+			drain(sentences)
 		}
 		for text += chunk.Text; sentence(text) > 0; text = text[sentence(text):] {
 			sentences <- text[:sentence(text)]
@@ -92,6 +89,16 @@ func (s *chainSession) generate(ctx context.Context, request llm.Request, reply 
 	})
 	sentences <- text
 	return whole.Calls, err
+}
+
+func drain(sentences <-chan string) {
+	for {
+		select {
+		case <-sentences:
+		default:
+			return
+		}
+	}
 }
 
 // speak says sentences until there are no more. Once speech fails, the words still reach the transcript.

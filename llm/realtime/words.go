@@ -55,15 +55,22 @@ func noise(text string) bool {
 	return !wordy(text) || text == "you" || strings.IndexAny(text, "[(*") == 0 && strings.IndexAny(text[1:], "])*") == len(text)-2
 }
 
-// portion estimates the words of a text that fall in the first part of its audio.
-func portion(text string, part, whole time.Duration) string {
+// Portion estimates the words of a text that fall in the first part of its audio. No provider
+// times its words, so they are taken to be spread evenly.
+func Portion(text string, part, whole time.Duration) string {
 	if part >= whole {
 		return strings.TrimSpace(text)
 	}
-	runes := []rune(text)
-	start := string(runes[:int(time.Duration(len(runes))*max(part, 0)/whole)])
-	if strings.Contains(strings.TrimSpace(text), " ") { // some languages have no spaces to go back to
-		start = start[:max(strings.LastIndexByte(text[:min(len(start)+1, len(text))], ' '), 0)]
+	letters := []rune(text)
+	kept := int(time.Duration(len(letters)) * max(part, 0) / whole)
+	for kept > 0 && !unicode.In(letters[kept], unicode.Space, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+		kept--
 	}
-	return strings.TrimSpace(start)
+	return strings.TrimSpace(string(letters[:kept]))
+}
+
+// Shortest is the least time that a text takes to say, for one that has run ahead of its audio.
+func Shortest(text string) time.Duration {
+	const fastest = 17 // characters a second
+	return time.Duration(utf8.RuneCountInString(text)) * time.Second / fastest
 }

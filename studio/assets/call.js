@@ -48,7 +48,8 @@ export class Call {
   async start() {
     if (!isSecureContext) throw new Error("A browser gives a page the microphone only over HTTPS or on localhost. Open Studio in one of those ways.");
     const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: true, autoGainControl: true };
-    const [context, stream] = await Promise.all([this.#open({ sampleRate: rate }), navigator.mediaDevices.getUserMedia({ audio }).catch(explain)]);
+    const context = await this.#open({ sampleRate: rate }); // first, so that its failure leaves no microphone open
+    const stream = await navigator.mediaDevices.getUserMedia({ audio }).catch(explain);
     this.#stream = stream;
     if (this.#over) return this.#release();
     stream.getTracks()[0]?.addEventListener("ended", () => this.end("The microphone was disconnected."));
