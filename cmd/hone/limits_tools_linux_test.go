@@ -120,7 +120,7 @@ func TestLimitsOfAFetch(t *testing.T) {
 	t.Parallel()
 	h := obedient(t)
 	site := hostileSite(h)
-	for page, want := range map[string]string{"circle": "10 redirects", "header": "exceeded", "zipped": "word", "deep": "512", "cells": "said", "links": "said", "pdf": "20 MiB"} {
+	for page, want := range map[string]string{"circle": "10 redirects", "header": "exceeded", "deep": "512", "pdf": "20 MiB"} {
 		h.calls("web_fetch", `{"url": "`+site+"/"+page+`"}`, want)
 	}
 }
@@ -235,7 +235,12 @@ func TestSlowLimitsOfMessengers(t *testing.T) {
 
 func TestSlowLimitsOfTools(t *testing.T) {
 	for name, try := range map[string]func(h *hone){
-		"fetch": func(h *hone) { h.calls("web_fetch", `{"url": "`+hostileSite(h)+`/silent"}`, "30") },
+		"fetch": func(h *hone) {
+			site := hostileSite(h)
+			for page, want := range map[string]string{"silent": "within 30s", "zipped": "word", "cells": "said", "links": "said"} {
+				h.calls("web_fetch", `{"url": "`+site+"/"+page+`"}`, want)
+			}
+		},
 		"PDF": func(h *hone) {
 			h.limited("-v 3000000", "-t 40")
 			h.write("workspace/packed.pdf", pdfOf(1, bytes.Repeat([]byte("q "), 100<<20)))
