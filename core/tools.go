@@ -33,6 +33,14 @@ type Tools struct {
 	Safe     bool // safe mode, whatever the rules say
 }
 
+// Prepare does ahead what a process's first turn would wait for: the word lists, and the core tools' schemas.
+func (t Tools) Prepare() {
+	for _, tool := range t.Core {
+		search.Terms(tool.Name)
+		tool.Schema()
+	}
+}
+
 const (
 	dispatcher = "call_tool"
 	maxPicked  = 3

@@ -25,6 +25,7 @@ type app struct {
 	getenv    func(string) string
 	cli       *cli.CLI
 	modelFlag string
+	oneShot   bool
 
 	home      data.Home
 	config    *config.Config
@@ -57,6 +58,10 @@ func (a *app) open() (*core.AgentCore, error) {
 	if err := a.load(); err != nil || a.agent != nil {
 		return a.agent, err
 	}
+	tools := a.tools()
+	if a.oneShot {
+		go tools.Prepare() // beside the opening of the database
+	}
 	db, err := data.Open(a.home)
 	if err != nil {
 		return nil, err
@@ -68,7 +73,7 @@ func (a *app) open() (*core.AgentCore, error) {
 		a.budget.Prices[model] = core.Price(price)
 	}
 	a.agent = core.New(core.Options{
-		DB: db, Models: a.models(), Tools: a.tools(), Budget: a.budget, Now: now, Notifier: notify.Sender{DB: db, Second: messengerBeat},
+		DB: db, Models: a.models(), Tools: tools, Budget: a.budget, Now: now, Notifier: notify.Sender{DB: db, Second: messengerBeat},
 		Learning: reflection.Settings{
 			Enabled: l.Enabled, CreationThreshold: l.CreationThreshold, ImprovementThreshold: l.ImprovementThreshold,
 			EvaluationWindow: l.EvaluationWindow, ReflectEvery: l.ReflectEvery, Idle: time.Duration(l.IdleMinutes) * time.Minute,

@@ -40,7 +40,7 @@ func run(args []string) int {
 	app.cli = &cli.CLI{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv, Open: app.open, Models: app}
 	root := app.root()
 	parsed := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { parsed, app.oneShot = true, cmd.Name() == "ask" }
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
 	if err = errors.Join(err, app.finish(cmd, err)); err == nil {
