@@ -63,7 +63,7 @@ func (w *watch) renew(folder string) {
 func (w *watch) add(folder string) bool {
 	const changes = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MOVE_SELF
 	_, err := unix.InotifyAddWatch(w.fd, folder, changes)
-	if err == unix.ENOSPC { //nolint:errorlint // a bare errno
+	if err == unix.ENOSPC {
 		_ = unix.Close(w.fd) // the user's other programs need watches too
 		w.fd = -1
 	}
