@@ -61,10 +61,13 @@ func (a *AgentCore) EditFact(ctx context.Context, scope data.Scope, id, text str
 
 // spell writes a command as it is typed where the turn came from.
 func (t *turn) spell(command string) string {
-	if t.in.Facade == "cli" && t.Scope.Agent != "" {
+	switch {
+	case t.in.Facade == "cli" && t.Scope.Agent != "":
 		return "`hone --agent " + t.Scope.Agent + " " + command + "`"
-	} else if t.in.Facade == "cli" {
+	case t.in.Facade == "cli":
 		return "`hone " + command + "`"
+	case t.in.Facade == "voice": // typed there, it would go to the voice model
+		return "/" + command + " in a chat"
 	}
 	return "/" + command
 }

@@ -57,7 +57,7 @@ func (a *AgentCore) begin(ctx context.Context, t *turn, written llm.ToolCall) lo
 	if err != nil {
 		output := a.end(t, s, tools.Result{}, err)
 		if s.Decision == denied || s.Decision == refused {
-			t.denied = append(t.denied, s.Summary+": "+s.Error)
+			t.denied = append(t.denied, s.Summary+": "+strings.TrimSuffix(s.Error, noOtherWay))
 		}
 		return loop.Job{Tool: s.Tool, ReadOnly: true, Run: func(context.Context) loop.Output { return output }}
 	}

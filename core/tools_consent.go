@@ -12,6 +12,9 @@ import (
 	"hone/data"
 )
 
+// noOtherWay ends a refusal for the model, and is no part of what the owner is told.
+const noOtherWay = "; do not try another way"
+
 // ConsentLife is how long a question waits before it counts as denied.
 const ConsentLife = 10 * time.Minute
 
@@ -39,7 +42,7 @@ func (a *AgentCore) ask(ctx context.Context, t *turn, s *step, decision tools.De
 	case !answered:
 		return errors.New("denied: the owner did not answer in time")
 	case consent == Deny:
-		return errors.New("denied by the owner; do not try another way")
+		return errors.New("denied by the owner" + noOtherWay)
 	}
 	if gate, err := a.gate(t); err != nil || gate.Judge(s.Tool, s.call.Action).Verdict == tools.Deny {
 		return cmp.Or(err, errors.New("denied: the owner switched it off while the question was open"))

@@ -87,8 +87,8 @@ func (l *Aloud) End(ctx context.Context, heard string, outside bool) error {
 	if _, err := a.DB.Turn(t.ID); errors.Is(err, data.ErrNotFound) {
 		return nil // its session was deleted
 	}
-	err := l.heed(ctx)
 	t.Output, t.untrusted = a.clean(heard), outside
+	err := l.heed(ctx)
 	if t.Output == "" {
 		return errors.Join(err, a.record(t, context.Canceled))
 	}
@@ -109,7 +109,7 @@ func (l *Aloud) heed(ctx context.Context) error {
 			t.Mode = data.MemoryMode
 		}
 	}
-	if told != "" {
+	if told != "" && told != t.Output {
 		t.emit(Event{Kind: Notice, Text: told})
 	}
 	return err

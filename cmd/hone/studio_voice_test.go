@@ -183,6 +183,9 @@ func TestVoiceSpeakDelegateHearInterruptCancel(t *testing.T) {
 			if protocol == "openai" && (heard < 1000 || heard >= 60_000) || protocol != "openai" && (!strings.Contains(told, "It is") || strings.Contains(told, "Finally")) {
 				t.Errorf("the provider was not told how much was heard: %q %s", got.Cuts, told)
 			}
+			if c.press("#end", ""); eventually(func() bool { return provider.Open() == 0 }) != nil {
+				t.Error("the provider's session outlives the call")
+			}
 		})
 	}
 }
@@ -219,7 +222,7 @@ func TestVoicePageApprovesOnScreenKeepsWhatIsTypedMutesAndResumes(t *testing.T) 
 	c.until(`(pad.focus(), pad.setSelectionRange(2, 6), true)`)
 	c.press("#pad-send button", "selection")
 	c.sees(".job", "needs approval")
-	c.sees("#state", "Working")
+	c.sees("#state", "Waiting for your approval")
 	c.kept("screen.")
 	c.press(".job .question button", "Allow once")
 	c.until(`document.querySelector(".job > p").innerText === "milk" && document.querySelector(".job .result")`)
@@ -258,8 +261,12 @@ func TestVoicePageApprovesOnScreenKeepsWhatIsTypedMutesAndResumes(t *testing.T) 
 	resumed(3)
 	c.enter("#message", "(Aside) goodbye\r")
 	c.kept("e goodbye")
-	c.press("#end", "")
-	c.do(chromedp.Reload())
+	c.do(chromedp.Reload()) // in mid-call, as when the tab is closed
+	if eventually(func() bool { return provider.Open() == 0 }) != nil {
+		t.Error("the provider's session outlives the page")
+	}
+	c.runs(`lines.style.maxHeight = "3rem", true`)
+	c.until(`lines.scrollTop > 0 && lines.scrollHeight - lines.scrollTop - lines.clientHeight < 2`)
 	c.sees(".bubble", "(Aside) goodbye")
 	c.until(`!lines.innerText.includes("Hone reports")`)
 	c.sees(".bubble", "Add eggs.")

@@ -36,7 +36,7 @@ func (a *app) voiceModel() (voice.Model, error) {
 	case settings.Voice.Model != "":
 		return realtimeModel(settings)
 	case m.Err == nil && (m.Transcription.Name == "" || m.Speech.Name == ""):
-		return voice.Model{}, errors.New("no voice model is set up; in config.yaml set voice_model, such as to openai/gpt-realtime, or both transcribe_model and speech_model")
+		return voice.Model{}, errors.New("no voice model is set up; in config.yaml set voice_model, such as to openai/gpt-realtime, or both transcribe_model and speech_model, and restart Hone")
 	}
 	return voice.Model{Name: m.Chat.Name, Provider: realtime.Chain{
 		Transcriber: m.Transcription, Model: voice.Guided{Model: m.Chat.Model}, Window: m.Chat.Window, Speaker: m.Speech, SpeechModel: m.Speech.Name, Voice: m.Speech.Voice,

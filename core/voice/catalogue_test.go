@@ -15,6 +15,7 @@ import (
 	"hone/data"
 	"hone/llm"
 	"hone/llm/realtime"
+	"hone/memory"
 )
 
 func TestTheModelHasFiveToolsAndNoneOfTheCores(t *testing.T) {
@@ -139,7 +140,7 @@ func TestForgettingAloudErasesNothingAndSaysSo(t *testing.T) {
 	w.ownerSays("Forget that I live in Bergen.")
 	w.modelSays("Done.")
 	if facts, _ := w.Agent.Memory.All(); len(facts) != 1 || !w.screen.has("notice "+core.NotForgotten) {
-		t.Errorf("memory has %v, and the screen:%s", facts, w.screen.shown)
+		t.Errorf("memory has %v, and the screen:%s", facts, w.screen.text())
 	}
 }
 
@@ -153,6 +154,7 @@ func TestAParaphraseSupportsNoFactAndTheOwnersWordsDo(t *testing.T) {
 	if facts, _ := w.Agent.Memory.All(); len(facts) != 1 || !strings.Contains(facts[0].Text, "Bergen") || !w.screen.has("notice") {
 		t.Fatalf("memory has %v", facts)
 	}
+	w.wants(w.screen.text(), "/memory undo in a chat")
 	if unread := must(w.Agent.DB.Unreflected(10)); len(unread) != 1 || unread[0].Origin != data.FromUser {
 		t.Errorf("reflection would read %+v", unread)
 	}
@@ -189,6 +191,24 @@ func TestAReminderInTheModelsWordsWaitsForTheOwner(t *testing.T) {
 	if all := must(w.Agent.Schedules(data.Scope{})); len(all) != 1 || all[0].To != (core.Address{}) {
 		t.Errorf("the schedules are %+v", all)
 	}
+}
+
+func TestARefusalIsReportedWithoutItsOrderToTheModel(t *testing.T) {
+	w := newWorld(t)
+	must(w.Send(t.Context(), session, "Pay the bill."))
+	w.wants(next(t, w.notes), "on the screen")
+	w.modelSays("It needs your approval.")
+	w.until("it is refused", func() bool { return w.Agent.Consent(w.newestTask().Steps[0].ID, core.Deny) })
+	w.wants(next(t, w.notes), "denied by the owner.)")
+}
+
+func TestSendingTheScratchpadSwallowsNoNewsOfMemory(t *testing.T) {
+	w := newWorld(t)
+	must(w.Agent.Memory.Save(t.Context(), false, memory.Said("", "I live in Bergen", w.now(), 0)))
+	must(w.Send(t.Context(), "another", "Dawdle."))
+	w.ownerSays("Hello.")
+	w.modelSays("Hi.")
+	w.wants(w.screen.text(), "Bergen")
 }
 
 func TestForgettingNamesTheScratchpad(t *testing.T) {

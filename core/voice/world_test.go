@@ -154,11 +154,9 @@ func (s *screen) Show(u voice.Update) {
 	s.shown += "\n" + u.Type + " " + u.Text
 }
 
-func (s *screen) has(text string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return strings.Contains(s.shown, "\n"+text)
-}
+func (s *screen) text() string { s.mu.Lock(); defer s.mu.Unlock(); return s.shown }
+
+func (s *screen) has(text string) bool { return strings.Contains(s.text(), "\n"+text) }
 
 func (s *screen) received() int64 { s.mu.Lock(); defer s.mu.Unlock(); return s.samples }
 

@@ -26,6 +26,7 @@ function state() {
   if (call?.talking) return ["talking", call.muted ? "Talking. You are muted" : "Talking"];
   if (call && !call.connected) return ["idle", call.resuming ? "Reconnecting…" : "Connecting…"];
   if (call?.muted) return ["muted", "Muted"];
+  if (tasks.querySelector(".question")) return ["working", "Waiting for your approval"];
   if (working) return ["working", call ? "Working, and listening" : "Working"];
   return call ? ["listening", "Listening"] : ["idle", "Idle"];
 }
@@ -51,13 +52,19 @@ function showTrouble(text) {
   Object.assign(find("#trouble", HTMLElement), { hidden: !text, textContent: text.charAt(0).toUpperCase() + text.slice(1) });
 }
 
+/** Whether the transcript keeps to its end, as it does until the owner scrolls back. */
+let following = true;
+
+function follow() {
+  if (following) lines.scrollTop = lines.scrollHeight;
+}
+
 /** @param {import("./call.js").Update} update */
 function showLine({ id, owner, text = "" }) {
-  const following = lines.scrollHeight - lines.scrollTop - lines.clientHeight < 80;
   const line = shown.get(id) ?? lines.appendChild(Object.assign(document.createElement("p"), { className: !id ? "note" : owner ? "bubble" : "spoken" }));
   if (id) shown.set(id, line);
   line.textContent = text;
-  if (following) lines.scrollTop = lines.scrollHeight;
+  follow();
 }
 
 /** Each card as the server sent it. @type {WeakMap<Element, string>} */
@@ -146,5 +153,8 @@ listen((event) => {
   if (event.kind !== "delta") drawTasks().catch(() => {}); // reconnecting draws them
 });
 
-lines.scrollTop = lines.scrollHeight;
+lines.addEventListener("scroll", () => {
+  following = lines.scrollHeight - lines.scrollTop - lines.clientHeight < 80;
+});
+new ResizeObserver(follow).observe(lines); // a phone turns, or its keyboard opens
 showState();

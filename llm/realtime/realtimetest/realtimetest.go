@@ -102,6 +102,12 @@ func (s *Server) Got() (record Record) {
 	return record
 }
 
+// Open counts the WebSockets, for each of which a provider would be charging.
+func (s *Server) Open() (count int) {
+	s.locked(func() { count = len(s.peers) })
+	return count
+}
+
 // Drop cuts every WebSocket without a word.
 func (s *Server) Drop() { s.each(func(p *peer) { _ = p.conn.CloseNow() }) }
 
