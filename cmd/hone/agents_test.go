@@ -199,7 +199,9 @@ func TestFirstAgentTakesItsChannelWithNobodyPolling(t *testing.T) {
 	w.start()
 	w.say(theOwner, theOwner, "one")
 	w.expect(theOwner, "You/scripted heard one")
-	w.write("agents/desk/AGENT.md", "---\nchannels: telegram\nschedules: every day at 6 sum up\n---\nDesk here.\n")
+	w.write("ready/desk/AGENT.md", "---\nchannels: telegram\nschedules: every day at 6 sum up\n---\nDesk here.\n")
+	must(t, os.MkdirAll(filepath.Join(w.home, "agents"), 0o700))
+	must(t, os.Rename(filepath.Join(w.home, "ready", "desk"), filepath.Join(w.home, "agents", "desk"))) // a folder that is seen half made waits for the poll
 	w.say(theOwner, theOwner, "two")
 	w.expect(theOwner, "Desk/scripted heard two")
 	w.prints([]string{"schedules"}, "have desk run: sum up")

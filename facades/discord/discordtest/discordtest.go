@@ -88,8 +88,9 @@ func Start(second time.Duration) *Server {
 	mux.HandleFunc("GET /gateway/", s.connect)
 	mux.HandleFunc("GET /resume/", s.connect)
 	mux.HandleFunc("GET /attachments/{id}", s.download)
-	s.http = httptest.NewServer(mux)
-	s.URL = s.http.URL
+	s.http = httptest.NewUnstartedServer(mux)
+	defer s.http.Start() // once all that its handlers read is set
+	s.URL = "http://" + s.http.Listener.Addr().String()
 	return s
 }
 

@@ -43,8 +43,9 @@ type Receiver struct {
 // Start returns a receiver whose limits count in the given second.
 func Start(kind string, second time.Duration) *Receiver {
 	r := &Receiver{kind: kind, second: second}
-	r.web = httptest.NewServer(r)
-	r.URL = r.web.URL + map[string]string{
+	r.web = httptest.NewUnstartedServer(r)
+	defer r.web.Start() // once all that its handlers read is set
+	r.URL = "http://" + r.web.Listener.Addr().String() + map[string]string{
 		"webhook": "/hooks/", "feishu": "/open-apis/bot/v2/hook/", "wecom": "/cgi-bin/webhook/send?key=", "dingtalk": "/robot/send?access_token=",
 	}[kind] + Key
 	return r

@@ -68,8 +68,9 @@ func Start(second time.Duration, scopes []string) *Server {
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("GET /link", s.serveSocket)
 	mux.HandleFunc("/files/{id}", s.serveFile)
-	s.web = httptest.NewServer(mux)
-	s.URL = s.web.URL + "/api"
+	s.web = httptest.NewUnstartedServer(mux)
+	defer s.web.Start() // once all that its handlers read is set
+	s.URL = "http://" + s.web.Listener.Addr().String() + "/api"
 	return s
 }
 

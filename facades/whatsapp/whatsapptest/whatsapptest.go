@@ -69,8 +69,9 @@ func Start(second time.Duration, socket string) *Server {
 	mux.Handle("POST /v23.0/"+NumberID+"/messages", s.route(s.send))
 	mux.Handle("POST /v23.0/"+NumberID+"/media", s.route(s.upload))
 	mux.HandleFunc("GET /files/{id}", s.download)
-	s.http = httptest.NewServer(mux)
-	s.URL = s.http.URL + "/v23.0"
+	s.http = httptest.NewUnstartedServer(mux)
+	defer s.http.Start() // once all that its handlers read is set
+	s.URL = "http://" + s.http.Listener.Addr().String() + "/v23.0"
 	s.startPosting(socket)
 	return s
 }

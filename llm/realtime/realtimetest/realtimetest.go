@@ -88,8 +88,9 @@ func Start(script Script) (s *Server, err error) {
 	if err := s.routeChain(mux); err != nil {
 		return nil, err
 	}
-	s.http = httptest.NewServer(mux)
-	s.URL = s.http.URL
+	s.http = httptest.NewUnstartedServer(mux)
+	defer s.http.Start() // once all that its handlers read is set
+	s.URL = "http://" + s.http.Listener.Addr().String()
 	return s, nil
 }
 
