@@ -112,7 +112,7 @@ func (t *narrator) tell(ctx context.Context, calls []call, round, rounds int, in
 	if inChat {
 		t.vars["N"] = fmt.Sprint(round, "c")
 	}
-	t.vars["REQUEST"] = requests()[len(t.times["hone version"])%len(requests())]
+	t.vars["REQUEST"] = strings.ReplaceAll(requests()[len(t.times["hone version"])%len(requests())], `"`, "'") // it stands inside JSON
 	failures = appendFile(t.expand("$DIR/added$N/SKILL.md"), t.expand("---\nname: added$N\ndescription: Weighs crate $N.\n---\nBe brief.\n"))
 	for _, c := range calls {
 		if c.once && round < rounds-1 {
