@@ -8,16 +8,16 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// usage is what a server holds on to, and its median turn since it was last looked at.
+// usage is what a server holds on to at rest, and its median memory and turn since it last rested.
 type usage struct{ private, goroutines, files, turn float64 }
 
-// measureSoak gives one server 10,000 turns in conversations of 20, with learning on, and
-// sets what it holds after the last beside what it held after the first fifth.
+// measureSoak gives one server 10,000 turns in conversations of 20, with learning on, and looks at it after each fifth.
 func measureSoak(ctx context.Context, b *bench) ([]row, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("this reads /proc, and so needs Linux")
@@ -35,6 +35,7 @@ func measureSoak(ctx context.Context, b *bench) ([]row, error) {
 	texts, share := generateMessages(b.scaled(10_000)), b.scaled(10_000)/fifths
 	for fifth := range used {
 		var times []time.Duration
+		var sizes []float64 // many, as a single one depends on when the collector last ran
 		for turn := fifth * share; turn < (fifth+1)*share; turn++ {
 			body := fmt.Sprintf(`{"session": "soak-%d", "message": %q}`, turn/20, requests()[turn%len(requests())]+" "+texts[turn].Text)
 			start := time.Now()
@@ -42,11 +43,16 @@ func measureSoak(ctx context.Context, b *bench) ([]row, error) {
 			if times = append(times, time.Since(start)); err != nil || !strings.Contains(answer, h.model.reply()) {
 				return nil, errors.Join(err, fmt.Errorf("turn %d was answered with %.200s", turn, answer))
 			}
+			private, err := running.mebibytes("RssAnon")
+			if sizes = append(sizes, private); err != nil {
+				return nil, err
+			}
 		}
 		if used[fifth], err = h.usageAtRest(ctx, running); err != nil {
 			return nil, err
 		}
-		used[fifth].turn = medianMillis(times)
+		slices.Sort(sizes)
+		used[fifth].private, used[fifth].turn = sizes[len(sizes)/2], medianMillis(times)
 	}
 	var rows []row
 	for _, m := range []struct {
@@ -77,8 +83,6 @@ func (h *hone) usageAtRest(ctx context.Context, s *server) (u usage, err error) 
 	}
 	u.goroutines, _ = strconv.ParseFloat(count[1], 64) // digits only
 	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.pid))
-	if u.files = float64(len(open)); err == nil {
-		u.private, err = s.mebibytes("RssAnon")
-	}
+	u.files = float64(len(open))
 	return u, err
 }
