@@ -1,0 +1,3 @@
+description: Rolls a die.
+command: ./run
+effect: reads
