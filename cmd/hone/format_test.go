@@ -90,7 +90,7 @@ func (h *hone) readBack() {
 		{"sessions show imported", "The gate opens at dawn"},
 		{"sessions show long", "Part 1 "},
 		{"why 1", "openai/scripted"},
-		{"stats --json", "packing-list"},
+		{"stats 36500 --json", "packing-list"},
 		{"skills list", "packing-list", "proofread"},
 		{"skills history packing-list", "v1", "v2", "edited by hand"},
 		{"skills route write a packing list for a hike", "packing-list"},
