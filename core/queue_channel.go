@@ -128,12 +128,14 @@ func (a *AgentCore) QueueOutbound(s data.Store, out Outbound) error {
 		return err
 	}
 	out.Text = a.redact(out.Text)
+	expires := a.Now().Add(deliveryLife)
 	if out.To.Channel == terminal {
+		expires = time.Time{} // it is the last resort, and waits however long the owner is away
 		notice := Event{Kind: Notice, Text: cmp.Or(out.headline, out.Text), Log: "a message waits for you in Studio, or with your next `hone`"}
 		s.After(func() { a.publish(notice) })
 	}
 	_, err := tasks.Push(s, tasks.Task{
-		Kind: sendTask + out.To.Channel, Priority: tasks.Delivery, Line: sendTask + out.To.String(), Expires: a.Now().Add(deliveryLife),
+		Kind: sendTask + out.To.Channel, Priority: tasks.Delivery, Line: sendTask + out.To.String(), Expires: expires,
 	}, Delivery{Outbound: out})
 	return err
 }

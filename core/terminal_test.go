@@ -30,6 +30,17 @@ func TestReminderComesAfterTheNextQuestionWithNoServer(t *testing.T) {
 	}
 }
 
+func TestReminderWaitsAtTheTerminalThroughALongAbsence(t *testing.T) {
+	c := newCalendar(t, echo)
+	if err := c.Send(core.Outbound{To: core.Address{Channel: "terminal"}, Text: "Reminder: stretch"}); err != nil {
+		t.Fatal(err)
+	}
+	c.set("Europe/Berlin", "2032-03-05 12:00")
+	if text := c.unread(); text != "Reminder: stretch" {
+		t.Errorf("got %q", text)
+	}
+}
+
 func TestReminderForABlockedChatGoesToTheTerminal(t *testing.T) {
 	c := newCalendar(t, echo)
 	c.before = func(*core.Delivery) error { return tasks.Permanent(errors.New("the bot is blocked")) }
