@@ -68,7 +68,7 @@ func Start(t testing.TB, o Options) *Provider {
 		server := imapserver.New(&imapserver.Options{
 			InsecureAuth: true, TLSConfig: o.TLS, Logger: log.New(io.Discard, "", 0),
 			NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
-				return memory.NewSession(), nil, nil
+				return session{memory.NewSession()}, nil, nil
 			},
 		})
 		p.backend = p.serve(server.Serve)
@@ -76,6 +76,22 @@ func Start(t testing.TB, o Options) *Provider {
 	p.IMAP, p.SMTP = p.serve(p.gate), p.serve(p.smtp(o.TLS).Serve)
 	t.Cleanup(func() { p.Disconnect() })
 	return p
+}
+
+// session also announces the mail that came just as an IDLE began, which go-imap's own leaves for the next command.
+type session struct{ imapserver.Session }
+
+func (s session) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
+	for {
+		if err := s.Poll(w, true); err != nil {
+			return err
+		}
+		select {
+		case <-stop:
+			return nil
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
 }
 
 func (p *Provider) must(err error) {
