@@ -68,7 +68,7 @@ func Start(t testing.TB, o Options) *Provider {
 		server := imapserver.New(&imapserver.Options{
 			InsecureAuth: true, TLSConfig: o.TLS, Logger: log.New(io.Discard, "", 0),
 			NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
-				return session{memory.NewSession()}, nil, nil
+				return announcing{memory.NewSession()}, nil, nil
 			},
 		})
 		p.backend = p.serve(server.Serve)
@@ -78,10 +78,10 @@ func Start(t testing.TB, o Options) *Provider {
 	return p
 }
 
-// session also announces the mail that came just as an IDLE began, which go-imap's own leaves for the next command.
-type session struct{ imapserver.Session }
+// announcing is a session that also announces the mail that came just as an IDLE began, which go-imap's own leaves for the next command.
+type announcing struct{ imapserver.Session }
 
-func (s session) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
+func (s announcing) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
 	for {
 		if err := s.Poll(w, true); err != nil {
 			return err
