@@ -78,15 +78,19 @@ func (l *Library) Route(ctx context.Context, catalog *Catalog, request search.Re
 	if vector == nil {
 		meaning.Embed = nil
 	}
+	now, err := l.basis(catalog, meaning)
+	if err != nil {
+		return catalog.Route(request), err
+	}
 	features := search.Features(request.Wording)
-	if p := l.patched(ctx, catalog, meaning); p != nil {
+	if p := l.patched(ctx, now, catalog, meaning); p != nil {
 		if scored, err := p.score(features, vector); err == nil {
 			route := scored.route(catalog.Entries, request)
 			route.Patched = true
 			return route, nil
 		}
 	}
-	m, err := l.model(ctx, catalog, meaning, false)
+	m, err := l.model(ctx, now, catalog, meaning, false)
 	if err != nil {
 		return catalog.Route(request), err
 	}

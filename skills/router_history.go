@@ -60,16 +60,14 @@ func (l *Library) Train(ctx context.Context, catalog *Catalog, meaning Meaning) 
 			meaning.Embed = nil
 		}
 	}
-	_, err = l.model(ctx, catalog, meaning, true)
+	if now, err = l.basis(catalog, meaning); err == nil { // embedding may have taken long
+		_, err = l.model(ctx, now, catalog, meaning, true)
+	}
 	return err
 }
 
 // model returns a model that is up to date. With again, one that lacks its embeddings is not.
-func (l *Library) model(ctx context.Context, catalog *Catalog, meaning Meaning, again bool) (*model, error) {
-	now, err := l.basis(catalog, meaning)
-	if err != nil {
-		return nil, err
-	}
+func (l *Library) model(ctx context.Context, now basis, catalog *Catalog, meaning Meaning, again bool) (*model, error) {
 	serves := func(m *model) bool {
 		return m != nil && (m.Width > 0 || meaning.Embed == nil || !again && l.now().Sub(time.Unix(m.Trained, 0)) < embedRetry)
 	}

@@ -44,12 +44,11 @@ func printsOf(catalog *Catalog, verdicts []data.Verdict) []uint64 {
 }
 
 // patched returns nil where the model is up to date, or had better be trained whole.
-func (l *Library) patched(ctx context.Context, catalog *Catalog, meaning Meaning) *patch {
+func (l *Library) patched(ctx context.Context, now basis, catalog *Catalog, meaning Meaning) *patch {
 	if len(catalog.Entries) < manySkills {
 		return nil
 	}
-	now, err := l.basis(catalog, meaning)
-	if err != nil || l.stored(now) != nil {
+	if l.stored(now) != nil {
 		l.patch.Store(nil)
 		return nil
 	}
